@@ -1,0 +1,32 @@
+PYTHON ?= python3
+# NVIDIA's libraries are large, so they are installed only where the driver answers.
+GPU := $(shell nvidia-smi >/dev/null 2>&1 && echo cuda)
+
+.PHONY: serve test lint
+
+serve: .venv/serve$(GPU).installed
+	.venv/bin/tercet serve $(ARGS)
+
+test: .venv/dev.installed
+	.venv/bin/pytest $(ARGS)
+
+lint: .venv/dev.installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tercet needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/serve$(GPU).installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --editable '.$(if $(GPU),[cuda])'
+	touch $@
+
+.venv/dev.installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --editable '.[dev]'
+	touch $@
+
+# make benchmark-digits runs benchmarks/digits.py
+benchmark-%: .venv/dev.installed
+	PYTHONPATH=tests .venv/bin/python benchmarks/$*.py $(ARGS)

@@ -1,0 +1,1 @@
+"""Tercet: digits, sentiment and bird sounds over HTTP."""

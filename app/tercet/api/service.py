@@ -1,0 +1,76 @@
+"""What one worker holds: its models, its room for requests, and its counts."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from tercet.api.metrics import Metrics
+from tercet.errors import TercetError
+from tercet.settings import MEGABYTE, Settings
+from tercet.tasks.base import Task
+from tercet.tasks.catalogue import TASKS, Catalogue
+
+log = logging.getLogger("tercet")
+
+
+class Room:
+    """A bounded amount of something that requests borrow."""
+
+    def __init__(self, size: float, what: str) -> None:
+        self.size = size
+        self.used = 0.0
+        self._what = what
+
+    def check(self, amount: float) -> None:
+        if self.used + amount > self.size:
+            raise TercetError(
+                "overloaded", f"The server has no room for more {self._what}. Try again shortly."
+            )
+
+    def take(self, amount: float) -> None:
+        self.check(amount)
+        self.used += amount
+
+
+class Service:
+    def __init__(self, settings: Settings, routes: Sequence[str], metrics_folder: Path | None) -> None:
+        self.settings = settings
+        # A worker that replaces a dead one must not stop the service over a folder that broke meanwhile.
+        replacement = metrics_folder is not None and len(list(metrics_folder.iterdir())) >= settings.workers
+        self.catalogue = Catalogue(settings, strict=not replacement)
+        self.metrics = Metrics(metrics_folder, routes, list(TASKS))
+        self.requests = Room(settings.max_requests, "requests")
+        self.memory = Room(settings.max_memory_mb * MEGABYTE, "uploads in memory")
+        self.disk = Room(settings.max_disk_mb * MEGABYTE, "uploads on disk")
+        # Long recordings queue among themselves, so that a short one never waits for an hour of audio.
+        self.long_recordings = asyncio.Semaphore(settings.max_recordings)
+        self.short_recordings = asyncio.Semaphore(4 * settings.max_recordings)
+        self._reloading = asyncio.Lock()
+        for model in self.catalogue.models.values():
+            self._watch(model)
+
+    async def reload(self) -> None:
+        """Requests in flight finish on the models that they began with."""
+        async with self._reloading:
+            try:
+                models = await asyncio.to_thread(self.catalogue.reloaded)
+            except (TercetError, OSError) as error:
+                log.error("no model was reloaded: %s", error)
+                return
+            for model in models.values():
+                self._watch(model)
+            self.catalogue.models = models
+            log.info("reloaded")
+
+    def _watch(self, model: Task) -> None:
+        metrics, task = self.metrics, model.manifest.task
+
+        def on_batch(rows: int, waited_s: float, model_s: float) -> None:
+            metrics.batch_rows.observe((task,), rows)
+            metrics.stage_s.observe((task, "queue"), waited_s)
+            metrics.stage_s.observe((task, "model"), model_s)
+
+        model.on_decode = lambda seconds: metrics.stage_s.observe((task, "decode"), seconds)
+        model.batcher.on_batch = on_batch
+        model.batcher.on_depth = lambda change: metrics.queue_depth.add((task,), change)

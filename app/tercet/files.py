@@ -1,0 +1,25 @@
+"""Finding a task's files in a folder. The names only select files; the bytes decide the format."""
+
+from pathlib import Path
+
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+PICTURES = _suffixes("png jpg jpeg jfif mpo webp gif bmp tif tiff heic heif avif")
+RECORDINGS = _suffixes(
+    "wav wave w64 rf64 flac aif aiff aifc caf ogg oga opus mp3 aac amr m4a mp4 mov 3gp webm mka mkv"
+)
+TEXTS = _suffixes("txt md html")
+
+
+def find_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """Hidden files are left out, such as the `._` twins that macOS leaves on a memory card."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )

@@ -1,0 +1,1 @@
+"""Bytes to pixels, and bytes to a stream of samples."""

@@ -1,0 +1,1 @@
+"""`tercet predict`: answers for files and folders, with no server."""

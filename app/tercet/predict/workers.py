@@ -1,0 +1,131 @@
+"""Scoring files on every core."""
+
+import asyncio
+import datetime
+import multiprocessing
+import os
+import re
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from multiprocessing.connection import wait
+from pathlib import Path
+
+from tercet.errors import TercetError
+from tercet.media.text import decode_text
+from tercet.runtime.threads import usable_cores
+from tercet.settings import MEGABYTE, Settings
+from tercet.tasks.base import Answer, Task
+from tercet.tasks.birds import tables
+from tercet.tasks.birds.options import BirdOptions
+from tercet.tasks.birds.task import Birds
+from tercet.tasks.catalogue import load
+from tercet.tasks.handwriting import HandwritingTask
+from tercet.tasks.sentiment import Sentiment
+
+_GROUP_FILES = 32  # small files go to a worker this many at a time
+_GROUP_BYTES = MEGABYTE
+_GROUPS_TO_PAY_FOR_A_PROCESS = 3
+
+
+def start_time(path: Path) -> datetime.datetime | None:
+    """As recorders name their files: 20240501_053000.WAV, or SITE3_20240501_053000.wav."""
+    if found := re.search(r"(?<!\d)((?:19|20)\d{6})[_T$-](\d{6})(?!\d)", path.name):
+        with suppress(ValueError):
+            return datetime.datetime.strptime(found[1] + found[2], "%Y%m%d%H%M%S")
+    return None
+
+
+@dataclass
+class Job:
+    task: str
+    folder: Path
+    options: BirdOptions
+    settings: Settings
+
+    @cached_property
+    def model(self) -> Task:
+        return load(self.folder, self.settings, self.task)
+
+    async def answer(self, path: Path) -> Answer:
+        """The answer, or the error that stands in its place."""
+        model = self.model
+        try:
+            if isinstance(model, Birds):
+                return await self._hear(model, path)
+            data = path.read_bytes()
+            if isinstance(model, Sentiment):
+                return await model.predict(decode_text(data))
+            assert isinstance(model, HandwritingTask)
+            return await model.predict(data)
+        except OSError as error:
+            return TercetError("damaged_file", f"{error.strerror}.").body()
+        except TercetError as error:
+            return error.body()
+
+    async def _hear(self, model: Birds, path: Path) -> Answer:
+        options, started = self.options, start_time(path)
+        if started and options.lat is not None and not options.date:
+            options = options.model_copy(update={"date": started.date()})
+        with path.open("rb") as file:
+            answer = await model.predict(file, options)
+        for found in answer["detections"] if started else ():
+            found["time"] = started and tables.clock_time(started, found["start_s"])
+        return answer
+
+    def answer_group(self, paths: list[Path]) -> list[tuple[Path, Answer]]:
+        async def together() -> list[Answer]:
+            return await asyncio.gather(*map(self.answer, paths))
+
+        return list(zip(paths, asyncio.run(together()), strict=True))
+
+
+def answers(job: Job, paths: list[Path]) -> Iterator[tuple[Path, Answer]]:
+    """Each file's answer, as it is ready."""
+    groups: list[list[Path]] = []
+    size = _GROUP_BYTES
+    for path in paths:
+        if size >= _GROUP_BYTES or len(groups[-1]) == (4 if job.task == "birds" else _GROUP_FILES):
+            groups.append([])
+            size = 0
+        groups[-1].append(path)
+        size += path.stat().st_size
+    worth = len(groups) if job.task == "birds" else len(groups) // _GROUPS_TO_PAY_FOR_A_PROCESS
+    workers = min(usable_cores(), worth)
+    if workers < 2 or job.model.session.device == "cuda":
+        for group in groups:
+            yield from job.answer_group(group)
+        return
+    fresh = Job(job.task, job.folder, job.options, job.settings.model_copy(update={"workers": workers}))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (fresh,))
+    try:
+        for done in as_completed([pool.submit(_answer_group, group) for group in groups]):
+            yield from done.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for child in multiprocessing.active_children():
+            child.terminate()
+
+
+_job: Job
+
+
+def _start_worker(job: Job) -> None:
+    global _job
+    _job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)
+
+
+def _answer_group(paths: list[Path]) -> list[tuple[Path, Answer]]:
+    return _job.answer_group(paths)

@@ -1,0 +1,77 @@
+"""Running the application under uvicorn, in one process or several."""
+
+import logging
+import os
+import signal
+import sys
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
+
+from tercet.errors import TercetError
+from tercet.settings import Settings
+
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "loggers": {name: {"handlers": ["stderr"], "level": "INFO"} for name in ("tercet", "uvicorn")},
+}
+
+
+class _Supervisor(Multiprocess):
+    def handle_hup(self) -> None:
+        """Each worker reloads its models. uvicorn would restart it, and a broken folder would stop that."""
+        for process in self.processes:
+            with suppress(ProcessLookupError):
+                if process.pid:
+                    os.kill(process.pid, signal.SIGHUP)
+
+
+def _worker_app(settings: Settings, metrics_folder: Path | None) -> ASGIApp:
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there are models to reload
+    from tercet.main import create_app  # a supervisor has no use for onnxruntime
+
+    try:
+        return create_app(settings, metrics_folder)
+    except TercetError as error:
+        logging.getLogger("tercet").error("%s", error)
+        sys.exit(STARTUP_FAILURE)
+
+
+def serve(settings: Settings) -> None:
+    def configure(metrics_folder: Path | None) -> uvicorn.Config:
+        return uvicorn.Config(
+            partial(_worker_app, settings, metrics_folder),
+            factory=True,
+            host=settings.host,
+            port=settings.port,
+            workers=settings.workers,
+            log_config=_LOGGING,
+            access_log=False,  # it would hold query strings, which are the user's content
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            lifespan="on",
+            timeout_worker_healthcheck=30,
+        )
+
+    if settings.workers == 1:
+        uvicorn.Server(configure(None)).run()
+        return
+    with TemporaryDirectory(prefix="tercet-") as folder:
+        config = configure(Path(folder))
+        supervisor = _Supervisor(config, [config.bind_socket()])
+        supervisor.run()
+    if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
+        sys.exit(STARTUP_FAILURE)

@@ -1,0 +1,1 @@
+"""Input to tensors, and scores to an answer. Nothing here knows HTTP."""

@@ -1,0 +1,1 @@
+"""Which birds sing in a recording, and when."""

@@ -1,0 +1,32 @@
+"""The parameters of a bird request, which are also the flags of `tercet predict birds`."""
+
+import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+Format = Literal["json", "ndjson", "csv", "raven", "audacity"]
+
+
+class BirdOptions(BaseModel, extra="forbid", allow_inf_nan=False):
+    min_confidence: float | None = Field(
+        None, ge=0, le=1, description="By default the model's own threshold. 0 ranks all species."
+    )
+    top_k: int = Field(3, ge=1, le=10_000, description="The most detections in one window.")
+    overlap_s: float = Field(0, ge=0, le=2.9, description="Seconds that each window shares with the next.")
+    species: list[str] = Field(
+        [], description="Answer with these species only: scientific or common names, separated by commas."
+    )
+    lat: float | None = Field(None, ge=-90, le=90, description="Latitude, in degrees north.")
+    lon: float | None = Field(None, ge=-180, le=180, description="Longitude, in degrees east.")
+    date: datetime.date | None = Field(
+        None, description="The day, as 2024-05-01. It counts only with a place."
+    )
+    merge: bool = Field(False, description="Join consecutive detections of a species into one.")
+    format: Format = Field("json", description="json, ndjson (streamed), csv, raven or audacity.")
+
+    @model_validator(mode="after")
+    def _whole_place(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("lat and lon must be given together")
+        return self

@@ -1,0 +1,30 @@
+"""How much a place and a date count against each species."""
+
+import datetime
+from pathlib import Path
+
+import numpy as np
+
+from tercet.runtime.folder import LOCATION, Location, read_graph
+from tercet.runtime.session import Array, Session
+
+ANY_WEEK = -1
+_LEAST_WEIGHT = 0.002  # a vagrant that is heard very clearly can still be named
+
+
+def week_of(date: datetime.date | None) -> int:
+    """1 to 48: four to a month."""
+    return ANY_WEEK if date is None else (date.month - 1) * 4 + min(4, (date.day - 1) // 7 + 1)
+
+
+class Prior:
+    def __init__(self, folder: Path, location: Location) -> None:
+        graph = read_graph(folder, LOCATION, location.sha256)
+        self._session = Session(graph, np.zeros(3, np.float32), device="cpu", threads=1)
+        self._usual = location.usual
+
+    def log_weights(self, lat: float, lon: float, date: datetime.date | None) -> Array:
+        """What to add to each species' log odds. It is never positive."""
+        scores = self._session.run(np.array([[lat, lon, week_of(date)]], np.float32))[0]
+        weights: Array = np.log(np.clip(scores / self._usual, _LEAST_WEIGHT, 1))
+        return weights

@@ -1,0 +1,181 @@
+"""The bird model, and one recording's pass through it."""
+
+import asyncio
+import difflib
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, closing
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from tercet.errors import TercetError
+from tercet.media.audio import Recording, windows
+from tercet.runtime.batcher import Batching
+from tercet.runtime.session import Array
+from tercet.tasks.base import Answer, Task
+from tercet.tasks.birds.evidence import Evidence, sigmoid
+from tercet.tasks.birds.options import BirdOptions
+from tercet.tasks.birds.place import Prior
+
+# Windows decoded at a time, which is also how far a long recording can get ahead of a short one.
+_STEP_WINDOWS = {"cpu": 8, "cuda": 32}
+
+
+class Birds(Task):
+    def set_up(self, folder: Path) -> tuple[Array, Batching]:
+        manifest = self.manifest
+        if not (manifest.input.sample_rate and manifest.input.window_s):
+            raise ValueError("a bird model needs input.sample_rate and input.window_s")
+        self.sample_rate = manifest.input.sample_rate
+        self.window = round(manifest.input.window_s * self.sample_rate)
+        self.names = list(zip(manifest.labels, manifest.common_names or manifest.labels, strict=True))
+        self.prior = Prior(folder, manifest.location) if manifest.location else None
+        self._by_name: dict[str, list[int]] = {}
+        for index, names in enumerate(self.names):
+            for name in names:
+                self._by_name.setdefault(_key(name), []).append(index)
+        return np.zeros(self.window, np.float32), Batching(max_rows=32, cpu_rows=2)
+
+    def choose(self, species: list[str]) -> Array:
+        """The indices of the named species, or of all."""
+        chosen: set[int] = set()
+        for entry in species:
+            for name in [entry] if _key(entry) in self._by_name else filter(str.strip, entry.split(",")):
+                chosen.update(self._by_name.get(_key(name)) or self._refuse(name.strip()[:80]))
+        return np.array(sorted(chosen) or range(len(self.names)))
+
+    def _refuse(self, name: str) -> list[int]:
+        spelled = {_key(known): known for names in self.names for known in names}
+        within = [key for key in spelled if _key(name) in key]
+        nearest = within[:3] or difflib.get_close_matches(_key(name), spelled, 3, 0.5)
+        hint = f"The nearest: {', '.join(spelled[key] for key in nearest)}" if nearest else "See /v1/models"
+        raise TercetError("invalid_parameter", f"The model does not know the species {name!r}. {hint}.")
+
+    async def predict(self, file: IO[bytes], options: BirdOptions) -> Answer:
+        return await Scan(self, options).whole(file)
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().replace("\u2019", "'").replace("-", " ").replace("_", " ").split())
+
+
+class Scan:
+    """Made before the audio is read, so that a wrong parameter fails at once."""
+
+    def __init__(self, task: Birds, options: BirdOptions) -> None:
+        self._task, self._options = task, options
+        self._hop = task.window - round(options.overlap_s * task.sample_rate)
+        if self._hop <= 0:
+            raise TercetError("invalid_parameter", "overlap_s must be less than the model's window.")
+        calibration = task.manifest.calibration
+        self._least = calibration.threshold if options.min_confidence is None else options.min_confidence
+        self._chosen = task.choose(options.species)
+        self._offset = np.full(len(task.names), calibration.bias)
+        self._warnings: list[str] = []
+        if options.lat is None or options.lon is None:
+            if options.date:
+                self._warnings.append("date has no effect without lat and lon.")
+        elif task.prior:
+            self._offset += task.prior.log_weights(options.lat, options.lon, options.date)
+        else:
+            self._warnings.append("This model has no location data, so lat, lon and date have no effect.")
+        self._evidence = Evidence(len(task.names))
+        self._heard = False
+        self._open: dict[str, Answer] = {}  # detections that the next window may lengthen
+
+    async def whole(self, file: IO[bytes]) -> Answer:
+        detections: list[Answer] = []
+        limit = self._task.settings.max_detections
+        async with aclosing(self.stream(file)) as steps:
+            async for found in steps:
+                detections += found
+                if len(detections) > limit:
+                    raise TercetError(
+                        "too_large",
+                        f"There are over {limit} detections. Raise min_confidence or use format=ndjson.",
+                    )
+        detections.sort(key=lambda found: (found["start_s"], -found["confidence"]))
+        return self.summary() | {"detections": detections}
+
+    async def stream(self, file: IO[bytes]) -> AsyncGenerator[list[Answer], None]:
+        """The detections of a few windows at a time. Decoding overlaps with scoring."""
+        task = self._task
+        self._recording = Recording(
+            file, sample_rate=task.sample_rate, max_hours=task.settings.max_audio_hours
+        )
+        count = _STEP_WINDOWS[task.session.device]
+        scoring: dict[int, asyncio.Future[Array]] = {}
+        taken = 0
+        with closing(self._recording.blocks()) as blocks:
+            source = windows(blocks, size=task.window, hop=self._hop)
+            try:
+                while True:
+                    rows = await task.decode(lambda: list(islice(source, count)), small=False)
+                    if taken:
+                        yield self._detect({index: await scores for index, scores in scoring.items()})
+                    if not rows:
+                        break
+                    # A window that never changes is silence, whatever a network would make of it.
+                    scoring = {
+                        index: task.batcher.submit(row)
+                        for index, row in enumerate(rows, taken)
+                        if np.ptp(np.trim_zeros(row, "b") if not row[-1] and row.any() else row)
+                    }
+                    taken += len(rows)
+            finally:
+                for scores in scoring.values():
+                    scores.cancel()
+        yield list(self._open.values())
+
+    def summary(self) -> Answer:
+        """The answer for the whole recording, once `stream` has ended."""
+        confidence = sigmoid(self._evidence.log_odds())
+        ranked = self._best(confidence, len(confidence)) if self._heard else []
+        return {
+            "model": self._task.name,
+            "duration_s": round(self._recording.duration_s, 4),
+            "species": [self._named(index, confidence) for index in ranked],
+            "warnings": self._warnings + self._recording.warnings,
+        }
+
+    def _detect(self, logits: dict[int, Array]) -> list[Answer]:
+        if not logits:
+            return []
+        task = self._task
+        log_odds = np.array(list(logits.values())) / task.manifest.calibration.temperature + self._offset
+        self._evidence.add(log_odds, self._hop / task.window)
+        self._heard = True
+        found = []
+        for window, confidence in zip(logits, sigmoid(log_odds), strict=True):
+            start_s = window * self._hop / task.sample_rate
+            end_s = min(start_s + task.window / task.sample_rate, self._recording.duration_s)
+            times = {"start_s": round(start_s, 4), "end_s": round(end_s, 4)}
+            here = [
+                times | self._named(index, confidence)
+                for index in self._best(confidence, self._options.top_k)
+            ]
+            found += self._merge(here, times["start_s"]) if self._options.merge else here
+        return found
+
+    def _merge(self, here: list[Answer], start_s: float) -> list[Answer]:
+        """Takes a window's detections, and gives those that can grow no longer."""
+        ended = [name for name, run in self._open.items() if run["end_s"] < start_s]
+        done = [self._open.pop(name) for name in ended]
+        for found in here:
+            run = self._open.setdefault(found["scientific_name"], found)
+            run.update(end_s=found["end_s"], confidence=max(run["confidence"], found["confidence"]))
+        return done
+
+    def _best(self, confidence: Array, most: int) -> list[int]:
+        passed = self._chosen[confidence[self._chosen] >= self._least]
+        return [int(index) for index in passed[np.argsort(-confidence[passed])[:most]]]
+
+    def _named(self, index: int, confidence: Array) -> Answer:
+        scientific, common = self._task.names[index]
+        return {
+            "scientific_name": scientific,
+            "common_name": common,
+            "confidence": round(float(confidence[index]), 6),
+        }

@@ -1,0 +1,164 @@
+"""Ink from paper: grey pixels to a map in which paper is 0 and a full stroke is 255."""
+
+import cv2
+import numpy as np
+
+# Less contrast than this, in grey levels, is taken for an empty page.
+_FAINTEST = 8
+_SMALL = 100  # pixels: a picture no larger is a crop of the writing, not a scene around it
+
+
+def ink_map(grey: np.ndarray) -> np.ndarray | None:
+    """None if the page is blank."""
+    edge = grey[0].tobytes() + grey[-1].tobytes() + grey[:, 0].tobytes() + grey[:, -1].tobytes()
+    if edge.count(edge[0]) < len(edge):
+        return _from_photo(grey)
+    # A canvas or a clean scan has one paper colour all the way round.
+    ink = cv2.absdiff(grey, float(edge[0]))  # type: ignore[call-overload]
+    peak = cv2.minMaxLoc(ink)[1]
+    return cv2.convertScaleAbs(ink, alpha=255 / peak) if peak >= _FAINTEST else None
+
+
+def _from_photo(grey: np.ndarray) -> np.ndarray | None:
+    side = max(grey.shape)
+    reach = int(min(side * 0.4, min(grey.shape) * 0.8)) | 1  # wider than any stroke
+    if _is_light_on_dark(grey, reach):
+        grey = 255 - grey
+    small = min(grey.shape) <= _SMALL
+    ink = _darkening(grey, reach) if small else _within_scene(cv2.GaussianBlur(grey, (3, 3), 0.7), reach)
+
+    levels = np.percentile(ink[:: 1 + side // 128, :: 1 + side // 128], (10, 45, 45 if small else 85))
+    ink = cv2.subtract(ink, float(levels[1]))  # type: ignore[call-overload]
+    faintest = max(1.5 * _FAINTEST, 6 * float(np.diff(levels).max()))  # six times the paper's grain
+    if min(grey.shape) >= 40:
+        ink = _without_rules(ink, faintest / 2)
+        if side < 2 * min(grey.shape) or not small:
+            ink = _without_rules(np.ascontiguousarray(ink.T), faintest / 2).T
+    peak = _peak(ink)
+    return cv2.convertScaleAbs(ink, alpha=255 / peak) if peak >= min(faintest, 60) else None
+
+
+def _peak(ink: np.ndarray) -> float:
+    """The level of the strongest stroke; a few stray pixels do not count."""
+    brighter = np.cumsum(cv2.calcHist([ink], [0], None, [256], [0, 256]).ravel()[::-1])
+    return 255.0 - float(np.searchsorted(brighter, min(12, max(2, ink.size // 200))))
+
+
+def _closed(grey: np.ndarray, reach: int, *, endless: bool = False) -> np.ndarray:
+    """The picture without what is dark and narrower than `reach`: a morphological closing."""
+    half = reach // 2
+    if endless:
+        wide = cv2.copyMakeBorder(grey, *[2 * half] * 4, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return _slide(_slide(wide, reach, np.maximum), reach, np.minimum)
+    for pick, beyond in ((np.maximum, 0), (np.minimum, 255)):
+        grey = _slide(
+            cv2.copyMakeBorder(grey, half, half, half, half, cv2.BORDER_CONSTANT, value=beyond), reach, pick
+        )
+    return grey
+
+
+def _slide(values: np.ndarray, size: int, pick: np.ufunc) -> np.ndarray:
+    """`pick` over every square of `size`. By doubling it takes log(size) passes; OpenCV takes `size`."""
+    covered = 1
+    while step := min(covered, size - covered):
+        values = pick(values[step:], values[:-step])
+        values = pick(values[:, step:], values[:, :-step])
+        covered += step
+    return values
+
+
+def _within_scene(grey: np.ndarray, reach: int) -> np.ndarray:
+    ink = _darkening(grey, reach, endless=True)
+    level = 0.6 * _peak(ink)
+    strong = cv2.threshold(ink, level, 1, cv2.THRESH_BINARY)[1]
+    # Where the pen is fine, a shorter reach tells it from the shadow of a hand or a phone too.
+    fine = np.count_nonzero(_darkening(grey, reach // 6 | 1, endless=True) > level)
+    if fine > min(0.5 * cv2.countNonZero(strong), 2 * max(grey.shape)):
+        ink = _darkening(grey, reach // 3 | 1, endless=True)
+        reach = reach // 3 | 1
+    # Writing that fills the picture is a tight crop, where what runs along the edge is a stroke.
+    _, _, width, height = cv2.boundingRect(strong)
+    tight = level > 40 and height > 0.75 * grey.shape[0] and width > 0.4 * grey.shape[1]
+    return _darkening(grey, reach) if tight else ink
+
+
+def _darkening(grey: np.ndarray, reach: int, *, endless: bool = False) -> np.ndarray:
+    """How much darker each pixel is than the paper around it, evened out between light and shade.
+
+    With `endless`, what leaves the picture goes on beyond it, as a table or a shadow does.
+    """
+    paper = _closed(grey, reach, endless=endless)
+    light = cv2.max(paper, 0.5 * cv2.minMaxLoc(paper)[1] + 1)  # type: ignore[call-overload]
+    return cv2.divide(cv2.subtract(paper, grey), light, scale=cv2.minMaxLoc(paper)[1])
+
+
+def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
+    if max(grey.shape) <= _SMALL:
+        edge = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1], grey[::4, ::4].ravel()])
+        paper = float(np.median(edge))
+        return bool(np.mean((grey - paper) ** 3) > 0)
+    shrink = max(1, reach // 50)
+    size = max(1, grey.shape[1] // shrink), max(1, grey.shape[0] // shrink)
+    small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    reach = max(3, reach // shrink | 1)
+
+    def narrow(size: int) -> list[np.ndarray]:
+        """What is dark and what is light, of all that is narrower than `size`."""
+        return [_closed(shade, size) - shade for shade in (small, 255 - small)]
+
+    span = float(np.ptp(small))
+    lean = float(np.median(small) - small.mean())  # positive where most is light and a little is dark
+    if lean > 0.1 * span:
+        return False
+    # Two clean levels, of which the rarer is light and reaches from top to bottom: a tight crop.
+    bright, middling = small > small.max() - 0.2 * span, np.abs(small - (small.min() + span / 2)) < 0.3 * span
+    if lean < -0.1 * span and middling.mean() < 0.05 and bright[:2].any() and bright[-2:].any():
+        return True
+    # The finest thing on a page is its ink, if the pen is fine at all.
+    for size in (reach // 12 | 1, reach // 5 | 1):
+        dark, light = (_energy(hat[size:-size, size:-size]) for hat in narrow(size))  # the edge cuts slivers
+        if max(dark, light) > 4 * min(dark, light) + reach * (0.35 * span) ** 3:
+            return light > dark
+    # A broad stroke is both off the local median and narrow; the corner of a sheet is only the first.
+    paper = cv2.medianBlur(small, min(255, 2 * reach + 1))
+    offsets = cv2.subtract(paper, small), cv2.subtract(small, paper)
+    dark, light = (_energy(cv2.min(offset, hat)) for offset, hat in zip(offsets, narrow(reach), strict=True))
+    return light > (4 if lean > 0 else 0.5) * dark
+
+
+def _energy(contrast: np.ndarray) -> float:
+    """Cubed, so that a few strong strokes outweigh much faint grain."""
+    return float(np.bincount(contrast.ravel(), minlength=256) @ np.arange(256.0) ** 3)
+
+
+def _without_rules(ink: np.ndarray, faintest: float) -> np.ndarray:
+    """Erase thin lines that cross the whole picture, and mend the strokes that cross them."""
+    height, width = ink.shape
+    tall = cv2.dilate(ink, np.ones((3, 1), np.uint8))  # lets a tilted line hold a level run
+    runs = cv2.morphologyEx(tall, cv2.MORPH_OPEN, np.ones((1, max(9, width // 20) | 1), np.uint8))
+    peak = _peak(ink)
+    lines = np.zeros_like(ink)
+    # Faint lines part from each other at a low level, and dark ones from the paper at a high one.
+    strengths = []
+    for level in sorted({max(faintest, share * peak) for share in (0.1, 0.22, 0.45)}):
+        mask = (runs > level).astype(np.uint8)
+        if mask.max(0).mean() < 0.9:
+            break
+        _, parts, boxes, _ = cv2.connectedComponentsWithStats(mask)
+        for part in np.flatnonzero(boxes[1:, 2] > 0.93 * width) + 1:
+            top, rows = boxes[part, 1], boxes[part, 3]
+            line = parts[top : top + rows] == part
+            thickness = np.median(line.sum(0))
+            if thickness <= 4 + 0.02 * max(height, width):
+                strengths.append(float(np.median(runs[top : top + rows][line])))
+                lines[top : top + rows][line] = min(255, 1.35 * strengths[-1] + 4)
+    if not strengths:
+        return ink
+    if height > _SMALL and max(strengths) < 0.4 * peak:  # faint rules go by level, with any that were missed
+        return np.asarray(cv2.subtract(ink, 1.2 * max(strengths)))  # type: ignore[call-overload]
+    lines = cv2.dilate(lines, np.ones((3, 1), np.uint8))
+    erased = np.where(ink > np.maximum(lines, 0.3 * peak), ink, 0).astype(np.uint8)
+    gap = int(np.median(cv2.reduce((lines > 0).astype(np.uint8), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)))
+    gap = min(gap, 6 + max(height, width) // 50)
+    mended = cv2.morphologyEx(erased, cv2.MORPH_CLOSE, np.ones((gap + 3 | 1, 3), np.uint8))
+    return np.where(lines > 0, np.minimum(mended, ink), ink)
