@@ -1,0 +1,1 @@
+"""`tercet import birdnet`: BirdNET 2.4 from TFLite to a model folder."""

@@ -1,0 +1,1 @@
+"""Data, networks and recipe of the digits task."""

@@ -1,0 +1,1 @@
+"""`tercet evaluate`: test figures, measured through the serving code."""

@@ -1,0 +1,79 @@
+"""What the command line asks of a recipe."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+
+from tercet.errors import TercetError
+from tercet.settings import Settings
+from tercet_training.package import check_target
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    task: str
+    out: Path
+    data: Path | None = None
+    arch: str | None = None
+    epochs: int | None = None
+    seed: int = 0
+    base: str | None = None
+    settings: Settings = field(default_factory=Settings)
+
+    @cached_property
+    def work(self) -> Path:
+        """Checkpoints and prepared data. Only the same command on the same files resumes from it."""
+        files = sorted([self.data, *self.data.rglob("*")]) if self.data else []
+        ours = self.out.resolve(), self.out.resolve().with_name(self.out.name + ".work")
+        state = [
+            (str(file), file.stat().st_size, file.stat().st_mtime_ns)
+            for file in map(Path.resolve, files)
+            if file.is_file() and not any(map(file.is_relative_to, ours))
+        ]
+        command = self.task, self.arch, self.epochs, self.seed, self.base
+        folder = ours[1] / hashlib.sha256(repr((command, state)).encode()).hexdigest()[:12]
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @property
+    def device(self) -> torch.device:
+        return torch.device("cuda" if self.settings.device != "cpu" and torch.cuda.is_available() else "cpu")
+
+    def architecture(self, *known: str) -> str:
+        """The chosen architecture; the first of `known` is the default."""
+        if self.arch not in (None, *known):
+            raise TercetError("bad_data", f"--arch must be one of: {', '.join(known)}.")
+        return self.arch or known[0]
+
+    def cached(self, name: str, make: Callable[[], T]) -> T:
+        """`make()`, kept in the work folder so that a resumed run need not repeat it."""
+        path = self.work / f"{name}.pt"
+        if not path.exists():
+            save(make(), path)
+        value: T = torch.load(path, weights_only=True)
+        return value
+
+
+def train(run: Run) -> None:
+    check_target(run.out)
+    if run.settings.device == "cuda" and run.device.type != "cuda":
+        raise TercetError("no_gpu", "--device cuda was given, but PyTorch finds no GPU.")
+    if run.base and run.task != "birds" and run.arch != "transformer":
+        raise TercetError("bad_data", "--base goes with birds, or with --arch transformer.")
+    if run.epochs is not None and run.epochs < (run.arch != "transformer"):
+        raise TercetError("bad_data", "--epochs must be 1 or more, or 0 for a transformer.")
+    import_module(f"tercet_training.{run.task}.recipe").train(run)
+
+
+def save(value: Any, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    torch.save(value, partial)
+    partial.replace(path)
