@@ -46,7 +46,7 @@ def create_app(settings: Settings | None = None, metrics_folder: Path | None = N
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
-        exception_handlers={HTTPException: _in_our_words, RequestValidationError: _in_our_words},
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, Exception), _in_our_words),
     )
     # The gateway checks the key; this only gives the OpenAPI page its Authorize button.
     key = [Security(HTTPBearer(auto_error=False))] if settings.api_key else []
@@ -61,9 +61,12 @@ def create_app(settings: Settings | None = None, metrics_folder: Path | None = N
     return app
 
 
-async def _in_our_words(request: Request, error: HTTPException | RequestValidationError) -> NoReturn:
+async def _in_our_words(request: Request, error: Exception) -> NoReturn:
+    """Keeps FastAPI from answering, so that the gateway gives every error its one shape."""
     if isinstance(error, RequestValidationError):
         raise invalid(error.errors())
+    if not isinstance(error, HTTPException):
+        raise error
     if error.status_code == 404:
         raise TercetError("not_found", "There is no such route. /docs lists them.")
     if error.status_code == 405:

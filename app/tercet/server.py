@@ -63,7 +63,7 @@ def serve(settings: Settings) -> None:
             proxy_headers=False,
             ws="none",
             lifespan="on",
-            timeout_worker_healthcheck=30,
+            timeout_worker_healthcheck=10,
         )
 
     if settings.workers == 1:

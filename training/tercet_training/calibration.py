@@ -17,9 +17,22 @@ def fit_temperature(logits: Tensor, labels: Tensor) -> float:
     return round(float(grid[np.argmin(losses)]), 4)
 
 
+def fit_length_temperature(logits: Tensor, labels: Tensor, lengths: Tensor) -> tuple[float, float]:
+    """A temperature, and the power of a text's length that it grows with."""
+
+    def attempt(power: float) -> tuple[float, float, float]:
+        scaled = logits / (lengths[:, None] / lengths.float().mean()) ** power
+        temperature = fit_temperature(scaled, labels)
+        loss = cross_entropy(scaled / temperature, labels).item()
+        return loss, round(temperature / lengths.float().mean().item() ** power, 4), power
+
+    # A few dozen texts cannot show how length matters.
+    return min(map(attempt, [step / 50 for step in range(-10, 16)] if len(labels) > 500 else [0.0]))[1:]
+
+
 def fit_logistic(features: Tensor, right: Tensor, start: list[float]) -> list[float]:
     """Weights of `features` [cases, weights] as log odds of `right`, held loosely to `start`."""
-    prior = torch.tensor(start)
+    prior = torch.tensor(start).float()
     weights = prior.clone().requires_grad_()
     optimizer = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
 

@@ -20,7 +20,8 @@ _OPTIONS = {
     "format_whitelist": "wav,w64,flac,aiff,caf,ogg,mp3,aac,amr,mov,matroska",
     "protocol_whitelist": "none",
 }
-_WAV_OPTIONS = _OPTIONS | {"max_size": "262144"}  # bytes in a packet: fewer trips through Python
+_WAV_PACKET = 262_144  # bytes: large packets mean few trips through Python
+_UNFILLED = range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 0x1_0000_0000)  # sizes that mean "unknown"
 SAMPLE_RATES = range(4_000, 768_001)
 MAX_CHANNELS = 32
 # Encoder delay and padding make a healthy file differ from its header by less than this.
@@ -44,34 +45,43 @@ class Recording:
         self.warnings: list[str] = []
 
     def blocks(self) -> Generator[Samples, None, None]:
-        with self._open() as container:
+        options, stated_share = self._look()
+        with self._open(options) as container:
             stream = container.streams.audio[0]
             stated_s = float((stream.duration or 0) * (stream.time_base or 0))
-            # A raw MP3 or AAC stream has no header: its length is a guess from the first frames.
+            # An MP3 or AAC stream with no header has only a guess of its length, from its first frames.
             if container.format.name in ("mp3", "aac") and not stream.start_time:
                 stated_s = 0.0
-            self._check_length(stated_s if container.format.name != "wav" else 0.0)
+            self._check_length(stated_s)
             yield from self._resample(self._frames(container, stream))
         if self.duration_s <= self._lost_s:
             raise TercetError("damaged_file", "None of the audio in the file can be decoded.")
         if self._lost_s:
             self.warnings.append(f"{self._lost_s:.2f} s of audio is damaged and was treated as silence.")
+        if stated_share is not None:
+            stated_s = self.duration_s * stated_share
         if stated_s > self.duration_s + _DURATION_SLACK_S:
             self.warnings.append(
                 f"The file is cut short: {self.duration_s:.1f} s of its {stated_s:.1f} s was read."
             )
 
-    def _open(self) -> InputContainer:
-        start = self._file.read(12)
-        if not start:
-            raise TercetError("empty_input", "The file is empty.")
+    def _look(self) -> tuple[dict[str, str], float | None]:
+        """Options for FFmpeg, and for a WAV file its stated size over its real one, which FFmpeg hides."""
+        start, size = self._file.read(28), self._file.seek(0, 2)
         self._file.seek(0)
+        if not size:
+            raise TercetError("empty_input", "The file is empty.")
+        if start[8:12] != b"WAVE" or not start.startswith((b"RIFF", b"RF64")):
+            return _OPTIONS, None
+        stated = int.from_bytes(start[4:8] if start.startswith(b"RIFF") else start[20:28], "little")
+        # A recorder that loses power leaves the size that it last wrote, with more sound behind it.
+        stale = stated + _WAV_PACKET // 4 < size
+        options = _OPTIONS | {"max_size": str(_WAV_PACKET), "ignore_length": str(int(stale))}
+        return options, 1 if any(stated in sizes for sizes in _UNFILLED) else stated / size
+
+    def _open(self, options: dict[str, str]) -> InputContainer:
         try:
-            container = av.open(
-                _Nameless(self._file),
-                "r",
-                container_options=_WAV_OPTIONS if start.endswith(b"WAVE") else _OPTIONS,
-            )
+            container = av.open(_Nameless(self._file), "r", container_options=options)
         except av.FFmpegError:
             raise TercetError(
                 "unsupported_media",

@@ -22,6 +22,9 @@ class InputSettings(BaseModel):
 
 class Calibration(BaseModel, allow_inf_nan=False):
     temperature: float = Field(1.0, gt=0, description="Logits are divided by this.")
+    length_power: float = Field(
+        0.0, description="A text's logits are also divided by its tokens to this power."
+    )
     bias: float = Field(0.0, description="Then this is added, where scores are sigmoids.")
     threshold: float = Field(0.5, ge=0, le=1, description="The least confidence of a sure answer.")
 

@@ -40,8 +40,10 @@ def _from_photo(grey: np.ndarray) -> np.ndarray | None:
 
 def _peak(ink: np.ndarray) -> float:
     """The level of the strongest stroke; a few stray pixels do not count."""
-    brighter = np.cumsum(cv2.calcHist([ink], [0], None, [256], [0, 256]).ravel()[::-1])
-    return 255.0 - float(np.searchsorted(brighter, min(12, max(2, ink.size // 200))))
+    rank = min(12, max(2, ink.size // 200))
+    # That many rows reach this level, so fainter pixels need not be counted.
+    least = np.sort(ink.max(1))[-rank] if len(ink) >= rank else 0
+    return float(np.sort(np.append(ink[ink > least], [least] * rank))[-rank])
 
 
 def _closed(grey: np.ndarray, reach: int, *, endless: bool = False) -> np.ndarray:
@@ -70,14 +72,12 @@ def _slide(values: np.ndarray, size: int, pick: np.ufunc) -> np.ndarray:
 def _within_scene(grey: np.ndarray, reach: int) -> np.ndarray:
     ink = _darkening(grey, reach, endless=True)
     level = 0.6 * _peak(ink)
-    strong = cv2.threshold(ink, level, 1, cv2.THRESH_BINARY)[1]
     # Where the pen is fine, a shorter reach tells it from the shadow of a hand or a phone too.
     fine = np.count_nonzero(_darkening(grey, reach // 6 | 1, endless=True) > level)
-    if fine > min(0.5 * cv2.countNonZero(strong), 2 * max(grey.shape)):
+    if fine > min(0.5 * np.count_nonzero(ink > level), 2 * max(grey.shape)):
         ink = _darkening(grey, reach // 3 | 1, endless=True)
-        reach = reach // 3 | 1
     # Writing that fills the picture is a tight crop, where what runs along the edge is a stroke.
-    _, _, width, height = cv2.boundingRect(strong)
+    _, _, width, height = cv2.boundingRect(cv2.threshold(ink, level, 1, cv2.THRESH_BINARY)[1])
     tight = level > 40 and height > 0.75 * grey.shape[0] and width > 0.4 * grey.shape[1]
     return _darkening(grey, reach) if tight else ink
 

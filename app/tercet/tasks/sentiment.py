@@ -21,6 +21,7 @@ _INLINE_CHARACTERS = 4000
 _WORD = re.compile(r"[^\W\d_]+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SAMPLED_WORDS = 40
+_READABLE = 0.5
 
 
 def encode(tokenizer: Tokenizer, cleaned: str) -> list[list[int]]:
@@ -50,24 +51,31 @@ class Sentiment(Task):
                 f"The text has {len(text)} characters; the limit is {self.settings.max_characters}.",
             )
         small = len(text) <= _INLINE_CHARACTERS
-        rows, readable = await self.decode(lambda: self._read(text), small=small)
-        if not readable:
+        rows, known = await self.decode(lambda: self._read(text), small=small)
+        if not known:
             return self.verdict([0.0] * len(self.manifest.labels)) | {"uncertain": True}
         if len(rows) == 1:
-            return self.verdict((await self.batcher.submit(rows[0])).tolist())
-        pieces = await asyncio.gather(*map(self.batcher.submit, rows))
-        return self.verdict(np.average(pieces, 0, [len(row) for row in rows]).tolist())
+            logits = await self.batcher.submit(rows[0])
+        else:
+            pieces = await asyncio.gather(*map(self.batcher.submit, rows))
+            logits = np.average(pieces, 0, [len(row) for row in rows])
+        scale = len(rows[0]) ** -self.manifest.calibration.length_power
+        if known < _READABLE:  # the few words that it knows give a lean, and no more
+            return self.verdict((logits * scale * known**2).tolist()) | {"uncertain": True}
+        return self.verdict((logits * scale).tolist())
 
-    def _read(self, text: str) -> tuple[list[Array], bool]:
+    def _read(self, text: str) -> tuple[list[Array], float]:
+        """Rows of token ids, and the share of letters, from all over the text, that are in known words."""
         if not text.isascii() and _SURROGATE.search(text):
             raise TercetError("bad_request", "The text holds a lone surrogate, which is not Unicode.")
         cleaned = clean(text)
         chunks = cleaned.split()
         if not chunks:
             raise TercetError("empty_input", "The text is empty.")
-        # Readable: half of the letters, in words taken from all over the text, are in known words.
         words = _WORD.findall(" ".join(chunks[:: 1 + len(chunks) // _SAMPLED_WORDS]).lower())
         known = sum([len(word) for word in words if word in self._words])
-        if not known or 2 * known < sum(map(len, words)):
-            return [], False
-        return [np.array(row, np.int64) for row in encode(self._tokenizer, cleaned)], True
+        if not known:
+            return [], 0
+        return [np.array(row, np.int64) for row in encode(self._tokenizer, cleaned)], known / sum(
+            map(len, words)
+        )

@@ -113,7 +113,8 @@ def _calibrate(
     def pooled(slope: float, bias: float) -> np.ndarray:
         totals = [Evidence(len(labels)) for _ in logits]
         for evidence, windows in zip(totals, logits, strict=True):
-            evidence.add(windows * slope + bias)
+            for index, window in enumerate(windows):
+                evidence.add(index, window * slope + bias)
         return np.array([evidence.log_odds() for evidence in totals])
 
     groups = np.array([clip.group for clip in clips])

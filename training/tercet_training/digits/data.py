@@ -47,6 +47,12 @@ def join(*parts: Examples) -> Examples:
     return torch.cat([rows for rows, _ in parts]), torch.cat([labels for _, labels in parts])
 
 
+def not_writing(count: int, label: int, rng: Generator) -> Examples:
+    """About `count` scribbles and textures."""
+    kinds = (strangers.scribble, strangers.texture)
+    return from_pixels((make(rng), label) for make in kinds for _ in range(count // 2 + 2))
+
+
 def beyond_mnist(images: np.ndarray, labels: np.ndarray, data: Path | None, rng: Generator) -> Examples:
     """Other hands, pens and paper, and an eleventh class of what is not one digit."""
     glyphs = Glyphs(images, labels, rng, each=len(images) // 60 + 1)

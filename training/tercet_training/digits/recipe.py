@@ -13,7 +13,7 @@ from tercet.runtime.folder import Calibration, Manifest
 from tercet.tasks.digits import SIZE
 from tercet_training import card, export
 from tercet_training.calibration import fit_temperature
-from tercet_training.digits import data, strangers
+from tercet_training.digits import data
 from tercet_training.digits.network import ARCHITECTURES
 from tercet_training.folders import class_files
 from tercet_training.handwriting import sets
@@ -22,7 +22,7 @@ from tercet_training.run import Run
 from tercet_training.split import hold_back
 
 BATCH = 128
-SURE = 0.9
+DOUBTED = 0.98  # the share of fresh scribbles and textures that the threshold makes uncertain
 
 
 def _public(run: Run, *, classic: bool) -> tuple[data.Examples, dict[str, data.Examples]]:
@@ -50,8 +50,7 @@ def train(run: Run) -> None:
         examples, held = data.from_files(parts[0], labels), {"validation": data.from_files(parts[1], labels)}
         if not classic:
             rng = np.random.default_rng(run.seed)
-            others = [make(rng) for make in (strangers.scribble, strangers.texture) for _ in parts[0][::8]]
-            examples = data.join(examples, data.from_pixels((grey, len(labels)) for grey in others))
+            examples = data.join(examples, data.not_writing(len(parts[0]) // 4, len(labels), rng))
     else:
         labels = list("0123456789")
         examples, held = run.cached("pictures", lambda: _public(run, classic=classic))
@@ -94,12 +93,16 @@ def train(run: Run) -> None:
     fit(network, plan, run)
 
     export.round_to_half(network)
+    temperature = fit_temperature(read(everything), everything[1])
+    others = data.not_writing(min(1000, len(rows) // 4), len(labels), np.random.default_rng([run.seed, 1]))
+    confidence = (read(others) / temperature).softmax(1)[:, : len(labels)].amax(1)
+    threshold = confidence.quantile(DOUBTED).clamp(0.5, 0.9).item()
     manifest = Manifest(
         task="digits",
         architecture=architecture,
         parameters=export.count_parameters(network),
         labels=labels,
-        calibration=Calibration(temperature=fit_temperature(read(everything), everything[1]), threshold=SURE),
+        calibration=Calibration(temperature=temperature, threshold=round(threshold, 3)),
         scores={f"{name} accuracy": round(accuracy(part), 4) for name, part in held.items()},
         licence="as its data" if own else "CC-BY-SA-3.0",
     )

@@ -15,7 +15,7 @@ from tercet.runtime.folder import Calibration, InputSettings, Manifest
 from tercet.tasks.sentiment import TOKENIZER, encode
 from tercet.tasks.text import clean
 from tercet_training import card, export
-from tercet_training.calibration import fit_temperature
+from tercet_training.calibration import fit_length_temperature
 from tercet_training.loop import Plan, fit
 from tercet_training.run import Run
 from tercet_training.sentiment.data import LABELS, Text, public_sets
@@ -60,21 +60,25 @@ def train(run: Run) -> None:
 
     # Full reviews and single sentences both count, so that confidence holds for each.
     names = [name for name in held if own or name in ("imdb", "sst2")]
+    if architecture == "transformer" and not own:  # on a CPU it takes a third of a second for a review
+        held["imdb"] = held["imdb"][::12]
     checks = {name: batches(labelled(held[name], len(labels))) for name in names}
 
     @torch.no_grad()
-    def read_held() -> dict[str, tuple[Tensor, Tensor]]:
+    def read_held() -> dict[str, list[Tensor]]:
+        """For each set: logits, labels and lengths."""
         device = next(network.parameters()).device
         read = {}
         for name, check in checks.items():
-            pairs = [
-                (network(ids.to(device)).cpu(), y.argmax(1)) for ids, y in check(np.random.default_rng(0))
+            parts = [
+                (network(ids.to(device)).cpu(), target.argmax(1), (ids != settings.pad_id).sum(1))
+                for ids, target in check(np.random.default_rng(0))
             ]
-            read[name] = torch.cat([logits for logits, _ in pairs]), torch.cat([y for _, y in pairs])
+            read[name] = [torch.cat(column) for column in zip(*parts, strict=True)]
         return read
 
-    def accuracies() -> dict[str, float]:
-        return {name: (x.argmax(1) == y).float().mean().item() for name, (x, y) in read_held().items()}
+    def accuracies(read: dict[str, list[Tensor]]) -> dict[str, float]:
+        return {name: (x.argmax(1) == y).float().mean().item() for name, (x, y, _) in read.items()}
 
     if epochs:
         course = batches(lessons)
@@ -83,22 +87,23 @@ def train(run: Run) -> None:
             steps=len(course),
             batches=course,
             loss=lambda ids, target: _loss(network, ids, target),
-            validate=lambda: float(np.mean(list(accuracies().values()))),
+            validate=lambda: float(np.mean(list(accuracies(read_held()).values()))),
             optimizer=_optimizer(network),
             clip_norm=1,
         )
         fit(network, plan, run)
 
     export.round_to_half(network.eval())
-    logits, truth = (torch.cat(part) for part in zip(*read_held().values(), strict=True))
+    read = read_held()
+    temperature, power = fit_length_temperature(*map(torch.cat, zip(*read.values(), strict=True)))
     manifest = Manifest(
         task="sentiment",
         architecture=architecture,
         parameters=export.count_parameters(network),
         labels=labels,
         input=settings,
-        calibration=Calibration(temperature=fit_temperature(logits, truth), threshold=SURE),
-        scores={f"{name} validation accuracy": round(v, 4) for name, v in accuracies().items()},
+        calibration=Calibration(temperature=temperature, length_power=power, threshold=SURE),
+        scores={f"{name} validation accuracy": round(v, 4) for name, v in accuracies(read).items()},
         licence="as its data and its starting checkpoint"
         if own or architecture == "transformer"
         else "Apache-2.0",

@@ -81,8 +81,8 @@ class Scan:
             self._offset += task.prior.log_weights(options.lat, options.lon, options.date)
         else:
             self._warnings.append("This model has no location data, so lat, lon and date have no effect.")
-        self._evidence = Evidence(len(task.names))
-        self._heard = False
+        self._evidence = Evidence(len(task.names), round(task.window / self._hop))
+        self._detected: set[int] = set()
         self._open: dict[str, Answer] = {}  # detections that the next window may lengthen
 
     async def whole(self, file: IO[bytes]) -> Answer:
@@ -114,7 +114,9 @@ class Scan:
                 while True:
                     rows = await task.decode(lambda: list(islice(source, count)), small=False)
                     if taken:
-                        yield self._detect({index: await scores for index, scores in scoring.items()})
+                        yield [
+                            x for index, scores in scoring.items() for x in self._detect(index, await scores)
+                        ]
                     if not rows:
                         break
                     # A window that never changes is silence, whatever a network would make of it.
@@ -127,37 +129,44 @@ class Scan:
             finally:
                 for scores in scoring.values():
                     scores.cancel()
-        yield list(self._open.values())
+        yield [*self._open.values(), *self._best_of_the_undetected()]
 
     def summary(self) -> Answer:
         """The answer for the whole recording, once `stream` has ended."""
-        confidence = sigmoid(self._evidence.log_odds())
-        ranked = self._best(confidence, len(confidence)) if self._heard else []
         return {
             "model": self._task.name,
             "duration_s": round(self._recording.duration_s, 4),
-            "species": [self._named(index, confidence) for index in ranked],
+            "species": [self._named(index, confidence) for index, confidence in self._species()],
             "warnings": self._warnings + self._recording.warnings,
         }
 
-    def _detect(self, logits: dict[int, Array]) -> list[Answer]:
-        if not logits:
+    def _species(self) -> list[tuple[int, float]]:
+        if np.isinf(self._evidence.peak).all():  # nothing but silence
             return []
-        task = self._task
-        log_odds = np.array(list(logits.values())) / task.manifest.calibration.temperature + self._offset
-        self._evidence.add(log_odds, self._hop / task.window)
-        self._heard = True
-        found = []
-        for window, confidence in zip(logits, sigmoid(log_odds), strict=True):
-            start_s = window * self._hop / task.sample_rate
-            end_s = min(start_s + task.window / task.sample_rate, self._recording.duration_s)
-            times = {"start_s": round(start_s, 4), "end_s": round(end_s, 4)}
-            here = [
-                times | self._named(index, confidence)
-                for index in self._best(confidence, self._options.top_k)
-            ]
-            found += self._merge(here, times["start_s"]) if self._options.merge else here
-        return found
+        return self._best(self._evidence.log_odds(), len(self._chosen))
+
+    def _best_of_the_undetected(self) -> list[Answer]:
+        """Several faint windows can name a species. By default the best of them shows where to listen."""
+        evidence = self._evidence
+        return [
+            self._span(int(evidence.peak_window[index]))
+            | self._named(index, float(sigmoid(evidence.peak[index])))
+            for index, _ in (self._species() if self._options.min_confidence is None else ())
+            if index not in self._detected
+        ]
+
+    def _detect(self, window: int, logits: Array) -> list[Answer]:
+        log_odds = logits / self._task.manifest.calibration.temperature + self._offset
+        self._evidence.add(window, log_odds)
+        span, best = self._span(window), self._best(log_odds, self._options.top_k)
+        self._detected.update(index for index, _ in best)
+        here = [span | self._named(index, confidence) for index, confidence in best]
+        return self._merge(here, span["start_s"]) if self._options.merge else here
+
+    def _span(self, window: int) -> Answer:
+        start_s = window * self._hop / self._task.sample_rate
+        end_s = min(start_s + self._task.window / self._task.sample_rate, self._recording.duration_s)
+        return {"start_s": round(start_s, 4), "end_s": round(end_s, 4)}
 
     def _merge(self, here: list[Answer], start_s: float) -> list[Answer]:
         """Takes a window's detections, and gives those that can grow no longer."""
@@ -168,14 +177,13 @@ class Scan:
             run.update(end_s=found["end_s"], confidence=max(run["confidence"], found["confidence"]))
         return done
 
-    def _best(self, confidence: Array, most: int) -> list[int]:
-        passed = self._chosen[confidence[self._chosen] >= self._least]
-        return [int(index) for index in passed[np.argsort(-confidence[passed])[:most]]]
+    def _best(self, log_odds: Array, most: int) -> list[tuple[int, float]]:
+        """The chosen species that are likely enough, best first, with their confidence."""
+        confidence = sigmoid(log_odds[self._chosen])
+        passed = np.flatnonzero(confidence >= self._least)
+        ranked = passed[np.argsort(-confidence[passed])[:most]]
+        return list(zip(self._chosen[ranked].tolist(), confidence[ranked].tolist(), strict=True))
 
-    def _named(self, index: int, confidence: Array) -> Answer:
+    def _named(self, index: int, confidence: float) -> Answer:
         scientific, common = self._task.names[index]
-        return {
-            "scientific_name": scientific,
-            "common_name": common,
-            "confidence": round(float(confidence[index]), 6),
-        }
+        return {"scientific_name": scientific, "common_name": common, "confidence": round(confidence, 6)}

@@ -1,0 +1,72 @@
+"""Time and peak memory of each route at a usual size and at ten times it, each on a fresh one-core server."""
+
+import os
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from common import CLIENT_CORE, PINNED_TERCET, long_wav, peak_megabytes, timed
+from support.pictures import png, saved, write
+from support.server import serve
+from support.sounds import song, wav
+
+REVIEW = "The first half drags, but the cast is superb and the ending earns its tears. " * 20
+
+
+def jpeg(text: str, size: tuple[int, int]) -> bytes:
+    return saved(write(text, size=size, height=size[1] // 5, paper=(220, 215, 200)), "JPEG", quality=90)
+
+
+CASES = [
+    ("digits", "12 MP JPEG", lambda: {"content": jpeg("5", (4000, 3000))}),
+    ("digits", "120 MP JPEG", lambda: {"content": jpeg("5", (12_640, 9480))}),
+    ("numbers", "12 MP JPEG", lambda: {"content": jpeg("12.50", (4000, 3000))}),
+    ("numbers", "120 MP JPEG", lambda: {"content": jpeg("12.50", (12_640, 9480))}),
+    ("digits/batch", "100 PNGs", lambda: {"files": [("files", png("3"))] * 100}),
+    ("digits/batch", "1,000 PNGs", lambda: {"files": [("files", png("3"))] * 1000}),
+    ("sentiment", "1,500 characters", lambda: {"json": {"text": REVIEW}}),
+    ("sentiment", "15,000 characters", lambda: {"json": {"text": REVIEW * 10}}),
+    ("sentiment/batch", "100 such reviews", lambda: {"json": {"texts": [REVIEW] * 100}}),
+    ("sentiment/batch", "1,000 such reviews", lambda: {"json": {"texts": [REVIEW] * 1000}}),
+    ("birds", "18 minutes of WAV", lambda: {"content": long_wav(18)}),
+    ("birds", "3 hours of WAV, 1 GB", lambda: {"content": long_wav(180)}),
+]
+
+
+def send(server, route: str, request: dict) -> None:
+    server.post(f"/v1/{route}", **request).raise_for_status()
+
+
+def main() -> None:
+    os.sched_setaffinity(0, {CLIENT_CORE})
+    print("| Route | Input | Milliseconds | Peak MB | Above idle |\n" + "|---" * 5 + "|")
+    for route, size, make in CASES:
+        request = make()
+        with serve(command=PINNED_TERCET) as server:
+            (worker,) = server.workers()
+            server.get("/health/ready")
+            idle = worker.memory_info().rss / 1e6
+            seconds, peak = peak_megabytes(worker, partial(send, server, route, request))
+        print(
+            f"| `/v1/{route}` | {size} | {seconds * 1000:,.0f} | {peak:.0f} | {peak - idle:.0f} |", flush=True
+        )
+
+    started = time.perf_counter()
+    with serve(command=PINNED_TERCET) as server, ThreadPoolExecutor() as pool:
+        print(f"\nStart to ready: {time.perf_counter() - started:.1f} s. Idle: {idle:.0f} MB.")
+        quick = {"digits": {"content": png("7")}, "birds": {"content": wav(song(9))}}
+        waits = {route: [] for route in quick}
+        survey = pool.submit(send, server, "birds", {"content": long_wav(60)})
+        while not survey.done():
+            for route in ["digits"] * 20 + ["birds"]:
+                waits[route].append(1000 * timed(partial(send, server, route, quick[route])))
+                time.sleep(0.005)
+        survey.result()
+    for route, times in waits.items():
+        p99 = statistics.quantiles(times, n=100, method="inclusive")[-1]
+        print(f"{route} beside an hour of audio: median {statistics.median(times):.1f} ms, p99 {p99:.1f} ms.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Inputs and servers that the tests make for themselves."""

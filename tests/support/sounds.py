@@ -1,0 +1,58 @@
+"""Synthetic song, saved in real formats."""
+
+import io
+import struct
+
+import av
+import numpy as np
+
+
+def song(seconds=6.0, rate=48_000, seed=0, notes=(1320, 1280, 1370, 1170)):
+    """Whistled notes with an echo, every 3 s, over faint noise. By default, an Indian Cuckoo's four."""
+    t = np.arange(3 * rate) / rate
+    phrase = np.zeros_like(t)
+    for index, hz in enumerate(notes):
+        age = np.maximum(t - 0.15 - 0.25 * index, 0)
+        loudness = np.minimum(age / 0.05, 1) ** 2 * (
+            np.exp(-((age / 0.13) ** 4)) + 0.25 * np.exp(-age / 0.25)
+        )
+        phrase += 0.3 * loudness * np.sin(2 * np.pi * (hz * age + 6 * np.exp(-age / 0.025)))
+    count = int(seconds * rate)
+    noise = np.random.default_rng(seed).normal(0, 0.01 * (rate / 48_000) ** 0.5, count)
+    return (np.resize(phrase, count) + noise).astype(np.float32)
+
+
+def encoded(samples, kind="wav", codec="pcm_s16le", rate=48_000, options=None, video=False, **tags):
+    samples = np.atleast_2d(samples).astype(np.float32)
+    layout = {1: "mono", 2: "stereo", 4: "quad"}[len(samples)]
+    file = io.BytesIO()
+    with av.open(file, "w", format=kind, container_options=options or {}) as container:
+        container.metadata.update(tags)
+        pictures = container.add_stream("mpeg4", rate=5) if video else None
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        if pictures:
+            pictures.codec_context.width = pictures.codec_context.height = 64
+            for _ in range(5):
+                container.mux(pictures.encode(av.VideoFrame(64, 64, "yuv420p")))
+            container.mux(pictures.encode(None))
+        for start in range(0, samples.shape[1], 4096):
+            frame = av.AudioFrame.from_ndarray(samples[:, start : start + 4096].copy(), "fltp", layout)
+            frame.sample_rate, frame.pts = rate, start
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return file.getvalue()
+
+
+def wav_header(size, rate=48_000, extra=b""):
+    """For `size` bytes of 16-bit mono."""
+    shape = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 1, rate, 2 * rate, 2, 16)
+    whole = min(size + 36 + len(extra), 0xFFFFFFFF)
+    return struct.pack("<4sI4s", b"RIFF", whole, b"WAVE") + shape + extra + struct.pack("<4sI", b"data", size)
+
+
+def pcm(samples):
+    return (samples * 32767).astype("<i2").tobytes()
+
+
+def wav(samples, rate=48_000):
+    return wav_header(2 * len(samples), rate) + pcm(samples)

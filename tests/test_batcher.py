@@ -1,0 +1,85 @@
+import asyncio
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tercet.errors import TercetError
+from tercet.runtime.batcher import Batcher, Batching
+
+ROW = np.ones(4, np.int64)
+
+
+def make(*, max_queue=999, slow=False, **batching):
+    """A batcher on a model that sums each row and rejects 13s, and the shapes that the model has seen."""
+    shapes = []
+
+    def run(batch):
+        shapes.append(batch.shape)
+        time.sleep(0.005 * slow)
+        if (batch == 13).any():
+            raise ValueError("unlucky")
+        return batch.sum(1)
+
+    batcher = Batcher(run, ROW, Batching(**batching), max_queue=max_queue)
+    shapes.clear()
+    return batcher, shapes
+
+
+def score(batcher, rows):
+    async def together():
+        return await asyncio.gather(*map(batcher.submit, rows), return_exceptions=True)
+
+    return asyncio.run(together())
+
+
+@given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=30), max_size=40), st.integers(1, 8))
+def test_each_row_gets_its_own_answer_within_the_limits(rows, max_rows):
+    batcher, shapes = make(max_rows=max_rows, max_elements=50, pad_value=0)
+    assert score(batcher, [np.array(row) for row in rows]) == [sum(row) for row in rows]
+    assert all(count <= max_rows and (count == 1 or count * length <= 50) for count, length in shapes)
+
+
+def test_what_is_waiting_runs_together():
+    batcher, shapes = make(max_rows=8)
+    score(batcher, [ROW] * 11)
+    assert shapes == [(8, 4), (3, 4)]
+
+
+def test_batches_round_up_to_the_warmed_sizes():
+    batcher, shapes = make(max_rows=16, fixed_sizes=(1, 4, 16))
+    assert (
+        score(batcher, [ROW * n for n in range(12)] * 2 + [ROW] * 10)
+        == [4 * n for n in range(12)] * 2 + [4] * 10
+    )
+    assert shapes == [(16, 4), (16, 4), (4, 4)]
+
+
+@pytest.mark.parametrize("slow", [False, True])
+def test_a_failing_row_fails_alone(slow):
+    batcher, _ = make(max_rows=8, slow=slow)
+    first, bad, last = score(batcher, [ROW, ROW * 13, ROW * 2])
+    assert (first, type(bad), last) == (4, ValueError, 8)
+
+
+@pytest.mark.parametrize("row", [np.ones(5, np.int64), np.ones(4, np.float32), np.ones((1, 4), np.int64)])
+def test_a_row_of_the_wrong_kind_never_joins(row):
+    with pytest.raises(TercetError, match="The model takes"):
+        score(make(max_rows=8)[0], [row])
+
+
+def test_the_queue_is_bounded():
+    with pytest.raises(TercetError, match="full"):
+        score(make(max_rows=8, max_queue=3)[0], [ROW] * 4)
+
+
+def test_a_row_whose_caller_left_is_not_scored():
+    batcher, shapes = make(max_rows=8)
+
+    async def leave():
+        batcher.submit(ROW).cancel()
+        return await batcher.submit(ROW * 2)
+
+    assert (asyncio.run(leave()), shapes) == (8, [(1, 4)])

@@ -1,0 +1,33 @@
+"""The wheel, installed with no extras outside the checkout."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from support.pictures import png
+from support.server import serve
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_serves_its_bundled_models_without_torch(tmp_path):
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    tercet = tmp_path / "venv/bin/tercet"
+    subprocess.run(
+        [*pip, "--python", tmp_path / "venv", "install", "--no-compile", *tmp_path.glob("*.whl")], check=True
+    )
+    assert not list((tmp_path / "venv").glob("lib/*/site-packages/torch"))
+    with serve(command=[tercet]) as server:
+        assert len(server.get("/v1/models").json()["models"]) == 4
+        assert server.post("/v1/digits", content=png("7")).json()["label"] == "7"
+        assert server.get("/docs").status_code == 200
+    done = subprocess.run(
+        [tercet, "train", "digits", "--out", tmp_path / "model"], capture_output=True, text=True
+    )
+    assert "[train]" in done.stderr
+
+
+def test_the_bundled_models_fit_in_30_megabytes():
+    assert sum(path.stat().st_size for path in (ROOT / "models").rglob("*")) < 30e6

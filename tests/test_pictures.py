@@ -1,0 +1,238 @@
+"""A picture, however it was made and saved, gives the clean file's answer or a reason."""
+
+import base64
+import struct
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageOps
+
+from support.pictures import photo, png, saved, write
+from support.server import refusal
+from tercet.errors import TercetError
+from tercet.media.image import Picture, is_small_png, read_small_png
+from tercet.tasks.digits import Digits
+from tercet.tasks.numbers import Numbers
+from tercet.tasks.writing import in_picture, in_pixels
+
+
+def turned(image, orientation, kind="JPEG"):
+    """Stored so that the EXIF orientation puts it upright."""
+    undo = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return saved(image.transpose(Image.Transpose(undo[orientation])), kind, exif=exif)
+
+
+def ruled(*, tilt=0, colour=(120, 140, 200), grid=False):
+    paper = Image.new("RGB", (700, 600), "white")
+    for step in range(-45, 800, 70):
+        ImageDraw.Draw(paper).line([(0, step), (700, step + tilt)], colour, 2)
+        if grid:
+            ImageDraw.Draw(paper).line([(step, 0), (step - tilt, 600)], colour, 2)
+    return paper
+
+
+def shadowed(image):
+    shade = Image.new("L", image.size, 255)
+    ImageDraw.Draw(shade).polygon(
+        [(0, 0), (image.width * 0.7, 0), (image.width * 0.35, image.height), (0, image.height)], 110
+    )
+    return Image.fromarray((np.asarray(image) * (np.asarray(shade)[..., None] / 255)).astype(np.uint8))
+
+
+def on_table(image, share):
+    table = Image.new("RGB", (int(image.width / share), int(image.height / share)), (60, 40, 30))
+    table.paste(image, ((table.width - image.width) // 2, (table.height - image.height) // 2))
+    return table
+
+
+def framed(image):
+    return ImageOps.expand(ImageOps.expand(image, 4, "black"), 20, "white")
+
+
+def sixteen_bit(text):
+    return Image.fromarray((np.asarray(write(text, mode="L")) * 200.0 + 3000).astype(np.uint16))
+
+
+def tight(text):
+    image = write(text, mode="L", pen=22)
+    return image.crop(ImageOps.invert(image).getbbox())
+
+
+def canvas(text, ink):
+    return write(text, mode="RGBA", paper=(0, 0, 0, 0), ink=ink)
+
+
+VARIANTS = {
+    **{
+        kind: lambda t, kind=kind: saved(write(t), kind)
+        for kind in ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+    },
+    **{f"orientation {n}": lambda t, n=n: turned(write(t), n) for n in range(2, 9)},
+    **{f"turned {k}": lambda t, k=k: turned(write(t), 6, k) for k in ("PNG", "WEBP", "TIFF", "AVIF")},
+    "multi-picture JPEG": lambda t: saved(write(t), "MPO", save_all=True, append_images=[write("0")]),
+    "broken EXIF": lambda t: saved(write(t), "JPEG", exif=b"Exif\0\0II*\0\xff\xff\xff\x7fgarbage"),
+    "black on transparent": lambda t: saved(canvas(t, "black")),
+    "white on transparent": lambda t: saved(canvas(t, "white")),
+    "transparent WebP": lambda t: saved(canvas(t, "black"), "WEBP"),
+    "transparent GIF": lambda t: saved(canvas(t, "black"), "GIF"),
+    "grey and alpha": lambda t: saved(canvas(t, "black").convert("LA")),
+    "sheet with a transparent margin": lambda t: saved(
+        ImageOps.expand(write(t, mode="RGBA"), 60, (0, 0, 0, 0))
+    ),
+    "palette": lambda t: saved(write(t).convert("P")),
+    "1-bit": lambda t: saved(write(t).convert("1")),
+    "16-bit PNG": lambda t: saved(sixteen_bit(t)),
+    "16-bit TIFF": lambda t: saved(sixteen_bit(t), "TIFF"),
+    "CMYK": lambda t: saved(write(t).convert("CMYK"), "JPEG"),
+    "light on dark": lambda t: png(t, ink="white", paper="black"),
+    "chalk": lambda t: saved(photo(write(t, ink="white", paper=(40, 70, 50), height=300)), "JPEG"),
+    "yellow ink": lambda t: png(t, ink="yellow"),
+    "red on green": lambda t: png(t, ink=(220, 40, 40), paper=(30, 140, 30)),
+    "faint ink": lambda t: png(t, ink=(238, 238, 238)),
+    "faint pencil": lambda t: saved(photo(write(t, ink=(205, 205, 205), height=300, pen=8)), "JPEG"),
+    "shadow": lambda t: saved(photo(shadowed(write(t, height=300, pen=10))), "JPEG"),
+    "ruled": lambda t: saved(photo(write(t, paper=ruled(), size=(700, 600), pen=7)), "JPEG"),
+    "dark tilted rules": lambda t: saved(
+        photo(write(t, paper=ruled(tilt=30, colour="#333"), size=(700, 600), pen=7)), "JPEG"
+    ),
+    "squared": lambda t: saved(write(t, paper=ruled(grid=True, tilt=8), size=(700, 600), pen=7, ink="navy")),
+    "sheet on a table": lambda t: saved(photo(on_table(write(t), 0.7)), "JPEG"),
+    "card on a table": lambda t: saved(photo(on_table(write(t), 0.3)), "JPEG"),
+    "in a frame": lambda t: saved(framed(write(t))),
+    "hairline": lambda t: png(t, height=900, pen=1),
+    "marker": lambda t: saved(photo(write(t, pen=30)), "JPEG"),
+    "tight crop": lambda t: saved(tight(t)),
+    "tight crop, light on dark": lambda t: saved(ImageOps.invert(tight(t))),
+    "28 pixels": lambda t: saved(ImageOps.contain(write(t), (28 * len(t), 28))),
+}
+
+
+def read(server, picture, route="digits"):
+    response = server.post(f"/v1/{route}", content=picture)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_digit_survives(server, variant):
+    answers = [read(server, VARIANTS[variant](digit)) for digit in "24567"]
+    assert [(answer["label"], answer["uncertain"]) for answer in answers] == [(d, False) for d in "24567"]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_number_survives(server, variant):
+    assert read(server, VARIANTS[variant]("27.5"), "numbers")["text"] == "27.5"
+
+
+def test_heic(server):
+    assert read(server, (Path(__file__).parent / "support/drawn-7.heic").read_bytes())["label"] == "7"
+
+
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_a_small_digit_in_the_corner_of_a_48_megapixel_photo(server, orientation):
+    page = write("6", size=(8000, 6000), height=110, at=(7700, 150), pen=7, paper=205, ink=40, mode="L")
+    assert read(server, turned(page, orientation))["label"] == "6"
+
+
+def test_every_way_to_send_gives_one_answer(server):
+    picture = png("3")
+    url = "data:image/png;base64," + base64.b64encode(picture).decode()
+    answers = [
+        server.post(
+            "/v1/digits", content=picture, headers={"content-type": "application/x-www-form-urlencoded"}
+        ),
+        server.post("/v1/digits", files={"file": ("wrong.mp3", picture, "audio/mpeg")}),
+        server.post("/v1/digits", json={"image": url}),
+        server.post("/v1/digits", content=iter([picture[:20], picture[20:]])),
+    ]
+    assert [answer.json() for answer in answers] == [read(server, picture)] * 4
+
+
+BLANKS = {
+    "white": Image.new("RGB", (280, 280), "white"),
+    "black": Image.new("L", (28, 28)),
+    "transparent": Image.new("RGBA", (280, 280)),
+    "one pixel": Image.new("L", (1, 1)),
+    "photo": photo(Image.new("RGB", (1200, 900), "white")),
+    "small photo": photo(Image.new("RGB", (90, 90), "white")),
+    "shadow": photo(shadowed(Image.new("RGB", (800, 600), "white"))),
+    "ruled": photo(ruled()),
+}
+
+
+@pytest.mark.parametrize("route", ["digits", "numbers"])
+@pytest.mark.parametrize("blank", BLANKS)
+def test_a_blank_picture_is_no_guess(server, blank, route):
+    assert "blank" in refusal(server.post(f"/v1/{route}", content=saved(BLANKS[blank])), 422, "empty_input")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF"])
+def test_a_cut_picture_is_named_as_damaged(server, kind):
+    whole = saved(photo(write("5")), kind)
+    response = server.post("/v1/digits", content=whole[: len(whole) * 2 // 3])
+    assert response.status_code in (415, 422)
+    assert "damaged" in response.json()["error"]
+
+
+@pytest.mark.parametrize("body", [b"hello", b"%PDF-1.7", b"<svg/>", saved(write("1"), "EPS")], ids=range(4))
+def test_other_kinds_of_file_are_refused(server, body):
+    assert "PNG" in refusal(server.post("/v1/digits", content=body), 415, "unsupported_media")
+
+
+def test_a_picture_that_claims_to_be_huge_is_refused_from_its_header(server):
+    small = png("1")
+    header = b"IHDR" + struct.pack(">II", 50_000, 50_000) + small[24:29]
+    huge = small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
+    assert "megapixels" in refusal(server.post("/v1/digits", content=huge), 413, "too_large")
+
+
+@given(st.sampled_from(["L", "RGB", "RGBA"]), st.integers(1, 50), st.integers(1, 50), st.integers(0, 999))
+def test_the_two_png_decoders_agree(mode, width, height, seed):
+    pixels = np.random.default_rng(seed).bytes(width * height * len(mode))
+    data = saved(Image.frombytes(mode, (width, height), pixels))
+    assert is_small_png(data, 1)
+    assert np.array_equal(read_small_png(data), Picture(data, max_megapixels=1).grey())
+
+
+@given(st.integers(2, 8), st.integers(0, 5), st.integers(0, 5))
+def test_a_region_is_cut_from_the_upright_picture(orientation, left, top):
+    pixels = np.random.default_rng(0).integers(0, 256, (32, 64), np.uint8)
+    picture = Picture(turned(Image.fromarray(pixels), orientation, "PNG"), max_megapixels=1)
+    region = (left / 8, top / 8, (left + 2) / 8, (top + 3) / 8)
+    assert np.array_equal(picture.grey(region), pixels[4 * top : 4 * top + 12, 8 * left : 8 * left + 16])
+
+
+SIDES = st.sampled_from([1, 2, 3, 7, 19, 22, 28, 41, 101, 130, 900])
+
+
+@given(SIDES, SIDES, st.sampled_from([0.002, 0.05, 0.5, 0.99]), st.integers(0, 99))
+def test_any_pixels_give_a_tensor_or_a_reason(width, height, inked, seed):
+    grey = (np.random.default_rng(seed).random((height, width)) > inked).astype(np.uint8) * 255
+    with suppress(TercetError):
+        writing = in_pixels(grey)
+        digit = Digits.tensor(writing)
+        assert digit.shape == (1, 28, 28) and 0 <= digit.min() <= digit.max() < 1.001
+        line = Numbers.tensor(writing)
+        assert line.shape[1] == 32 and line.shape[2] % 4 == 0
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF"])
+def test_mangled_files_fail_only_with_a_reason(kind):
+    rng = np.random.default_rng(1)
+    whole = np.frombuffer(saved(write("2", height=30), kind), np.uint8)
+    refused = 0
+    for _ in range(60):
+        mangled = whole.copy()
+        mangled[rng.integers(0, min(len(whole), rng.choice([60, 5000])), 3)] = rng.integers(0, 256, 3)
+        try:
+            Digits.tensor(in_picture(Picture(mangled.tobytes(), max_megapixels=2)))
+        except TercetError:
+            refused += 1
+    assert refused
