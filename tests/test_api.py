@@ -81,7 +81,8 @@ def test_a_number_keeps_its_separators(server, text):
 
 @pytest.mark.parametrize("text", ["42", "17", "305", "2024"])
 def test_several_digits_are_not_one(server, text):
-    assert server.post("/v1/digits", content=png(text)).json()["uncertain"]
+    answer = server.post("/v1/digits", content=png(text)).json()
+    assert answer["uncertain"] and sum(answer["probabilities"].values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

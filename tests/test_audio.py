@@ -94,6 +94,15 @@ def test_damage_midway_loses_only_that_part(server, bird):
     assert answer["species"][0]["scientific_name"] == bird
 
 
+@pytest.mark.parametrize(("kind", "codec"), [("ogg", "libopus"), ("flac", "flac")])
+def test_times_after_damage_stay_right(server, kind, codec):
+    whole = bytearray(encoded(song(12), kind, codec))
+    whole[len(whole) // 4 : len(whole) // 3] = bytes(len(whole) // 3 - len(whole) // 4)
+    answer = hear(server, bytes(whole))
+    assert answer["duration_s"] == pytest.approx(12, abs=0.25)
+    assert "damaged" in answer["warnings"][0]
+
+
 def test_joined_files_may_change_rate_and_channels(server):
     plain = {"write_xing": "0", "id3v2_version": "0"}
     stereo = [song(rate=32_000)] * 2

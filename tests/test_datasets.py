@@ -75,7 +75,7 @@ def test_a_wrong_checksum_or_a_missing_file_leaves_nothing(publish, tmp_path):
         'text,label\n"Café, très bon",1\nBad,0\n'.encode(),
         "\ufeffLabel; Text \r\nPositive ;Café, très bon\r\n;\r\nNEGATIVE;Bad\r\n".encode(),
         'Reviews, May\n\nid,text,label,\n1,"Café, très bon",pos,\n2,Bad,neg,\n'.encode("cp1252"),
-        "text\tlabel\r\nCafé, très bon\t1\r\nBad\t0\r\n".encode("utf-16"),
+        "text\tlabel\r\nCafé, très bon\t1.0\r\nBad\t0,00\r\n".encode("utf-16"),
         b'{"text": "Caf\\u00e9, tr\\u00e8s bon", "label": 1}\r\n\r\n{"label": 0, "text": "Bad"}',
     ],
     ids=range(5),

@@ -4,6 +4,7 @@ import http.client
 import json
 import shutil
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -73,6 +74,15 @@ def test_a_trickle_times_out_too(strict):
         connection.send(b"x")
         time.sleep(0.2)
     assert reply(connection)[0] == 408
+
+
+def test_headers_that_stall_or_never_end_lose_the_connection(strict):
+    with socket.create_connection(("127.0.0.1", strict.port), 30) as stalled:
+        stalled.sendall(b"POST /v1/digits HTTP/1.1\r\nHost: te")
+        assert stalled.recv(1) == b""
+    with socket.create_connection(("127.0.0.1", strict.port), 30) as endless, pytest.raises(ConnectionError):
+        endless.sendall(b"POST /v1/digits HTTP/1.1\r\nCookie: " + b"a" * 50_000_000)
+    assert reply(strict.begin("/v1/digits", "many"))[1]["code"] == "bad_request"
 
 
 def test_memory_for_uploads_is_bounded_and_given_back(strict):

@@ -186,6 +186,14 @@ def test_other_kinds_of_file_are_refused(server, body):
     assert "PNG" in refusal(server.post("/v1/digits", content=body), 415, "unsupported_media")
 
 
+@pytest.mark.parametrize("route", ["digits", "numbers"])
+@pytest.mark.parametrize("size", [(3, 65_000), (65_000, 3)])
+def test_a_sliver_of_a_picture_is_at_most_a_one(server, route, size):
+    sliver = ImageOps.expand(Image.new("L", (size[0] - 2, size[1] - 2)), 1, 255)
+    response = server.post(f"/v1/{route}", content=saved(sliver))
+    assert response.status_code == 422 or response.json()["uncertain"] or "1" in response.json().values()
+
+
 def test_a_picture_that_claims_to_be_huge_is_refused_from_its_header(server):
     small = png("1")
     header = b"IHDR" + struct.pack(">II", 50_000, 50_000) + small[24:29]

@@ -118,9 +118,10 @@ def test_a_batch_keeps_its_order_and_its_neighbours_do_not_matter(server):
         (b'{"txt": "good"}', 422, "invalid_parameter", '"text"'),
         (b'{"text": " \\n<br/>\\u00a0"}', 422, "empty_input", "empty"),
         (b'{"text": "%s"}' % (b"a" * 100_001), 413, "too_large", "100000"),
+        (b"[" + b"[]," * 300_000, 413, "too_large", "brackets"),
         (b"\x89PNG\r\n\x1a\n\xff", 415, "unsupported_media", "text"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_json_is_refused_with_its_cause(server, body, status, code, cause):
     response = server.post("/v1/sentiment", content=body, headers={"content-type": "application/json"})

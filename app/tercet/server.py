@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from tercet.api.connection import Connection
 from tercet.errors import TercetError
 from tercet.settings import Settings
 
@@ -61,6 +62,7 @@ def serve(settings: Settings) -> None:
             access_log=False,  # it would hold query strings, which are the user's content
             server_header=False,
             proxy_headers=False,
+            http=partial(Connection, patience_s=settings.upload_timeout_s),  # type: ignore[arg-type]
             ws="none",
             lifespan="on",
             timeout_worker_healthcheck=10,

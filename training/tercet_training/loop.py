@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from tqdm import tqdm
 
 from tercet_training.run import Run, save
@@ -28,17 +27,14 @@ class Plan:
     optimizer: torch.optim.Optimizer
     anneal: bool = True
     clip_norm: float | None = None
-    average: float | None = None  # decay of a running average of the weights, which is the result
 
 
 def fit(network: nn.Module, plan: Plan, run: Run) -> None:
     """Train `network` in place. It ends on the CPU, in evaluation mode, with its last weights."""
     network.to(run.device)
-    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(plan.average or 0), use_buffers=True)
     rates = [group["lr"] for group in plan.optimizer.param_groups]
     parts: dict[str, nn.Module | torch.optim.Optimizer] = {
         "network": network,
-        "averaged": averaged,
         "optimizer": plan.optimizer,
     }
     history: list[tuple[float, float]] = []
@@ -67,8 +63,6 @@ def fit(network: nn.Module, plan: Plan, run: Run) -> None:
             if plan.clip_norm:
                 nn.utils.clip_grad_norm_(network.parameters(), plan.clip_norm)
             plan.optimizer.step()
-            if plan.average:
-                averaged.update_parameters(network)
             losses.append(loss.item())
 
         with torch.no_grad():
@@ -82,8 +76,6 @@ def fit(network: nn.Module, plan: Plan, run: Run) -> None:
         state = {name: part.state_dict() for name, part in parts.items()}
         save({**state, "history": history}, checkpoint)
 
-    if plan.average:
-        network.load_state_dict(averaged.module.state_dict())
     network.cpu().eval()
     _plot(history, run.work / "curves.png")
 

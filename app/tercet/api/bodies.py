@@ -14,6 +14,8 @@ from tercet.api.service import Room
 from tercet.errors import TercetError
 from tercet.media.text import decode_text
 
+_MOST_VALUES = 500_000
+
 
 class Upload(NamedTuple):
     name: str
@@ -80,9 +82,6 @@ async def read_picture(call: Call) -> bytes:
     data = upload.file.read()
     if not data[:16].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         return data
-    # A picture is one string. Anything with more parts would only cost memory to parse.
-    if data.count(b",") > 100:
-        raise TercetError("bad_request", 'The JSON body must be {"image": "data:image/png;base64,..."}.')
     head, _, encoded = _member(_decode(data, upload), "image", str).rpartition(",")
     try:
         if head and not (head.startswith("data:") and head.endswith(";base64")):
@@ -124,6 +123,9 @@ def _decode(data: bytes, upload: Upload) -> str:
 
 
 def _member(text: str, name: str, kind: type) -> Any:
+    # Each value costs far more memory than its bytes. Commas within texts are nowhere near this many.
+    if len(text) > _MOST_VALUES and sum(map(text.count, ",[{")) > _MOST_VALUES:
+        raise TercetError("too_large", f"The JSON has over {_MOST_VALUES} commas and brackets.")
     try:
         document = json.loads(text, parse_constant=_refuse_constant)
     except RecursionError:

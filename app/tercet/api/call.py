@@ -60,7 +60,12 @@ class Call:
             if chunk and size <= limit:
                 room.take(len(chunk))
                 self._borrowed[room] = size
-                consume(chunk)
+                try:
+                    consume(chunk)
+                except OSError as error:
+                    raise TercetError(
+                        "overloaded", f"The upload cannot be stored: {error.strerror}."
+                    ) from None
             if size <= limit and not message.get("more_body"):
                 self.upload_s = time.perf_counter() - self.started
                 return

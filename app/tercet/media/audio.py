@@ -53,7 +53,7 @@ class Recording:
             if container.format.name in ("mp3", "aac") and not stream.start_time:
                 stated_s = 0.0
             self._check_length(stated_s)
-            yield from self._resample(self._frames(container, stream))
+            yield from self._resample(self._frames(container, stream, stated_s))
         if self.duration_s <= self._lost_s:
             raise TercetError("damaged_file", "None of the audio in the file can be decoded.")
         if self._lost_s:
@@ -62,7 +62,7 @@ class Recording:
             stated_s = self.duration_s * stated_share
         if stated_s > self.duration_s + _DURATION_SLACK_S:
             self.warnings.append(
-                f"The file is cut short: {self.duration_s:.1f} s of its {stated_s:.1f} s was read."
+                f"The file is cut short or damaged: {self.duration_s:.1f} s of {stated_s:.1f} s was read."
             )
 
     def _look(self) -> tuple[dict[str, str], float | None]:
@@ -92,14 +92,26 @@ class Recording:
             raise TercetError("unsupported_media", "The file has no sound track that can be read.")
         return container
 
-    def _frames(self, container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame | float]:
-        """Decoded frames, and in place of a damaged packet its length in seconds."""
+    def _frames(
+        self, container: InputContainer, stream: AudioStream, stated_s: float
+    ) -> Iterator[AudioFrame | float]:
+        """Decoded frames, and in place of what is damaged its length in seconds, so that later times hold."""
+        first_s = None
         try:
             for packet in container.demux(stream):
                 try:
-                    yield from packet.decode()
+                    frames = packet.decode()
                 except av.FFmpegError:
                     yield min(1.0, float((packet.duration or 0) * (stream.time_base or 0)))
+                    continue
+                for frame in frames:
+                    if frame.time is not None:
+                        first_s = frame.time - self.duration_s if first_s is None else first_s
+                        # Damage that the demuxer skipped shows only as a jump in the timestamps.
+                        at_s = frame.time - first_s
+                        while at_s < stated_s and at_s - self.duration_s > _DURATION_SLACK_S:
+                            yield min(1.0, at_s - self.duration_s)
+                    yield frame
         except (av.FFmpegError, IndexError):  # PyAV's IndexError: a new stream appeared midway
             self.warnings.append(
                 f"The file is damaged at {self.duration_s:.1f} s; the rest could not be read."
@@ -159,7 +171,7 @@ class _Nameless:
 def _convert(resampler: AudioResampler | None, frame: AudioFrame | None) -> Iterator[Samples]:
     for out in resampler.resample(frame) if resampler else ():
         channels = out.layout.nb_channels
-        packed = np.frombuffer(out.planes[0], np.float32, out.samples * channels)
+        packed = np.frombuffer(out.planes[0], np.float32, out.samples * channels)  # type: ignore[call-overload]
         yield packed.reshape(-1, channels).T
 
 

@@ -32,6 +32,7 @@ _PNG_END = b"IEND\xaeB`\x82"
 _PNG_EXTRAS = re.compile(b"tRNS|eXIf|acTL|iCCP")
 _SMALL_PIXELS = 400 * 400
 _WORK_PIXELS = 160_000  # a region is shrunk by a whole factor, to no less than this
+_STRIP_PIXELS = 1_000_000
 _MAX_SIDE = 65_535
 # EXIF orientation: mirror left to right, mirror top to bottom, then swap the axes.
 _TURNS = {2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0), 5: (0, 0, 1), 6: (0, 1, 1), 7: (1, 1, 1), 8: (1, 0, 1)}
@@ -97,7 +98,7 @@ class Picture:
                 top, bottom = 1 - bottom, 1 - top
             across, down = image.size
             box = int(left * across), int(top * down), math.ceil(right * across), math.ceil(bottom * down)
-            grey = _flatten(_pixels(image if region == WHOLE else image.crop(box)))
+            grey = _flatten(_pixels(image, box))
         grey = grey[:: -1 if flip else 1, :: -1 if mirror else 1]
         return np.ascontiguousarray(grey.T if swap else grey)
 
@@ -123,18 +124,21 @@ def _orientation(image: Image.Image) -> int:
         return 1
 
 
-def _pixels(image: Image.Image) -> Grey:
-    """L, RGB or RGBA pixels, shrunk to the working size."""
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
-        values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
-        image = Image.fromarray(
-            cv2.convertScaleAbs(values.astype(np.float32), alpha=255 / (float(values.max()) or 1))
-        )
-    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
-    if image.mode != mode:
-        image = image.convert(mode)
-    factor = int(math.sqrt(image.width * image.height / _WORK_PIXELS))
-    return np.asarray(image.reduce(factor) if factor > 1 else image)
+def _pixels(image: Image.Image, box: tuple[int, int, int, int]) -> Grey:
+    """L, RGB or RGBA pixels of `box`, shrunk to the working size a strip at a time to spare memory."""
+    left, top, right, bottom = box
+    factor = max(1, int(math.sqrt((right - left) * (bottom - top) / _WORK_PIXELS)))
+    rows = factor * max(1, _STRIP_PIXELS // (factor * (right - left)))
+    deep = image.mode.startswith(("I", "F"))  # Pillow would clip these at 255
+    mode = (
+        "F" if deep else "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    )
+    strips = (image.crop((left, y, right, min(y + rows, bottom))) for y in range(top, bottom, rows))
+    pixels = np.concatenate([(x if x.mode == mode else x.convert(mode)).reduce(factor) for x in strips])
+    if deep:
+        pixels = np.nan_to_num(pixels, posinf=0, neginf=0)
+        pixels = cv2.convertScaleAbs(pixels, alpha=255 / (float(pixels.max()) or 1))
+    return np.asarray(pixels, np.uint8)
 
 
 def _flatten(pixels: np.ndarray) -> Grey:
@@ -161,7 +165,7 @@ def _on_paper(grey: np.ndarray, alpha: np.ndarray, opaque: float) -> np.ndarray:
     _, _, width, height = cv2.boundingRect(solid)
     darkest, lightest, _, _ = cv2.minMaxLoc(grey, solid)
     if lightest - darkest > 40 and cv2.countNonZero(solid) > 0.6 * width * height:
-        return np.where(solid, grey, np.uint8(np.median(grey[solid > 0])))
+        return np.asarray(np.where(solid, grey, np.uint8(np.median(grey[solid > 0]))))
     return 255 - alpha
 
 

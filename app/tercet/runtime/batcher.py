@@ -64,18 +64,15 @@ class Batcher:
         future: asyncio.Future[Array] = loop.create_future()
         self._queue.append(_Waiting(row, future, time.perf_counter()))
         self.on_depth(1)
-        if self._worker is None:
+        if self._worker is None or self._worker.done():
             self._worker = loop.create_task(self._drain())
         return future
 
     async def _drain(self) -> None:
-        try:
-            while self._queue:
-                if batch := self._take():
-                    await self._score(batch)
-                await asyncio.sleep(0)
-        finally:
-            self._worker = None
+        while self._queue:
+            if batch := self._take():
+                await self._score(batch)
+            await asyncio.sleep(0)
 
     def _take(self) -> list[_Waiting]:
         """The oldest row and those of about its length. Rows whose caller has left are dropped."""

@@ -59,17 +59,17 @@ class Task(ABC):
         return result
 
     def verdict(self, logits: Sequence[float]) -> Answer:
-        """The answer of a classifier. Scores past the labels, such as "none of these", take their share."""
+        """The answer of a classifier. A score for "none of these" is shared evenly among the labels."""
         calibration, labels = self.manifest.calibration, self.manifest.labels
-        top = max(logits)
-        odds = [math.exp((logit - top) / calibration.temperature) for logit in logits]
-        total = sum(odds)
-        best = odds.index(max(odds[: len(labels)]))
-        confidence = odds[best] / total
+        top, temperature = max(logits), calibration.temperature
+        odds = [math.exp((logit - top) / temperature) for logit in logits]
+        total, none = sum(odds), sum(odds[len(labels) :]) / len(labels)
+        chances = [(odd + none) / total for odd in odds[: len(labels)]]
+        confidence = max(chances)
         return {
             "model": self.name,
-            "label": labels[best],
+            "label": labels[chances.index(confidence)],
             "confidence": confidence,
             "uncertain": confidence < calibration.threshold,
-            "probabilities": {label: odd / total for label, odd in zip(labels, odds, strict=False)},
+            "probabilities": dict(zip(labels, chances, strict=True)),
         }

@@ -9,20 +9,11 @@ from tercet.runtime.batcher import Batching
 from tercet.runtime.session import Array
 from tercet.tasks.base import Answer
 from tercet.tasks.handwriting import HandwritingTask
-from tercet.tasks.writing import Writing
+from tercet.tasks.writing import Writing, with_pen
 
 SIZE = 28
 BOX = 20
 _THINNEST = 1.9  # pen width in the box, in pixels; MNIST's is about 2.6
-
-
-def thickened(ink: Array, by: float) -> Array:
-    """`ink` with each stroke `by` pixels wider, and a margin to hold that."""
-    radius = round(by / 2)
-    if radius < 1:
-        return ink
-    wide = cv2.copyMakeBorder(ink, radius, radius, radius, radius, cv2.BORDER_CONSTANT)
-    return cv2.dilate(wide, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
 
 
 class Digits(HandwritingTask):
@@ -38,12 +29,7 @@ class Digits(HandwritingTask):
         side = max(ink.shape)
         if side > BOX + 2:
             ink = cv2.threshold(ink, 50, 0, cv2.THRESH_TOZERO)[1]
-            if side > 6 * BOX:  # a first step that keeps hairlines, and makes thickening cheap
-                step = side // (3 * BOX)
-                ink = cv2.dilate(ink, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
-                ink = thickened(ink, (_THINNEST * side / BOX - writing.stroke) / step - 1)
-            else:
-                ink = thickened(ink, _THINNEST * side / BOX - writing.stroke)
+            ink, _ = with_pen(ink, writing.stroke, shrink=side / BOX, thinnest=_THINNEST)
             side = max(ink.shape)
         if not BOX - 2 <= side <= BOX:
             size = max(1, round(ink.shape[1] * BOX / side)), max(1, round(ink.shape[0] * BOX / side))

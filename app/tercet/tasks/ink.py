@@ -120,8 +120,8 @@ def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
         if max(dark, light) > 4 * min(dark, light) + reach * (0.35 * span) ** 3:
             return light > dark
     # A broad stroke is both off the local median and narrow; the corner of a sheet is only the first.
-    paper = cv2.medianBlur(small, min(255, 2 * reach + 1))
-    offsets = cv2.subtract(paper, small), cv2.subtract(small, paper)
+    median = cv2.medianBlur(small, min(255, 2 * reach + 1))
+    offsets = cv2.subtract(median, small), cv2.subtract(small, median)
     dark, light = (_energy(cv2.min(offset, hat)) for offset, hat in zip(offsets, narrow(reach), strict=True))
     return light > (4 if lean > 0 else 0.5) * dark
 

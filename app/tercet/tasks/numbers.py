@@ -10,9 +10,8 @@ from tercet.errors import TercetError
 from tercet.runtime.batcher import Batching
 from tercet.runtime.session import Array
 from tercet.tasks.base import Answer
-from tercet.tasks.digits import thickened
 from tercet.tasks.handwriting import HandwritingTask
-from tercet.tasks.writing import Writing
+from tercet.tasks.writing import Writing, with_pen
 
 HEIGHT = 32
 STEP = 4  # columns of the picture to one step of the output
@@ -55,7 +54,8 @@ class Numbers(HandwritingTask):
         if writing.width * scale > _MOST_COLUMNS:
             raise TercetError("empty_input", "The picture holds a long thin mark, not a line of digits.")
         ink = writing.crop(writing.height * 6 // 10, writing.height // 9)
-        ink = thickened(ink, _THINNEST / scale - writing.stroke)
+        ink, step = with_pen(ink, writing.stroke, shrink=1 / scale, thinnest=_THINNEST)
+        scale *= step
         size = max(1, round(ink.shape[1] * scale)), min(HEIGHT, max(1, round(ink.shape[0] * scale)))
         ink = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         row = np.zeros((1, HEIGHT, (size[0] // STEP + 3) * STEP), np.float32)

@@ -70,6 +70,8 @@ class Sentiment(Task):
             raise TercetError("bad_request", "The text holds a lone surrogate, which is not Unicode.")
         cleaned = clean(text)
         chunks = cleaned.split()
+        if len(chunks) > self.settings.max_characters:  # one Arabic ligature stands for four words
+            raise TercetError("too_large", f"The text has over {self.settings.max_characters} words.")
         if not chunks:
             raise TercetError("empty_input", "The text is empty.")
         words = _WORD.findall(" ".join(chunks[:: 1 + len(chunks) // _SAMPLED_WORDS]).lower())

@@ -31,6 +31,27 @@ class Writing:
         ]
 
 
+def with_pen(ink: np.ndarray, stroke: float, *, shrink: float, thinnest: float) -> tuple[np.ndarray, int]:
+    """`ink` with strokes that will be `thinnest` pixels or more once it is shrunk by `shrink`.
+
+    A large picture is first shrunk by a whole step, which is also returned. That keeps hairlines, and
+    keeps the thickening cheap.
+    """
+    wider, step = thinnest * shrink - stroke, 1
+    if shrink > 6:
+        step = int(shrink / 3)
+        square = np.ones((step, step), np.uint8)
+        hairline = wider > step
+        pooled = (
+            cv2.dilate(ink, square, anchor=(0, 0)) if hairline else cv2.blur(ink, square.shape, anchor=(0, 0))
+        )
+        ink, wider = pooled[::step, ::step], wider / step - hairline
+    if (radius := round(wider / 2)) > 0:
+        ink = cv2.copyMakeBorder(ink, radius, radius, radius, radius, cv2.BORDER_CONSTANT)
+        ink = cv2.dilate(ink, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
+    return ink, step
+
+
 def in_picture(picture: Picture) -> Writing:
     found = in_pixels(picture.grey())
     if not picture.shrunk or found.height >= _SHARP_PIXELS:
@@ -122,4 +143,4 @@ def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:
         keep |= near
     kept = np.zeros(count, np.uint8)
     kept[marks[keep]] = 1
-    return kept[parts]
+    return np.asarray(kept.take(parts.astype(np.intp)))

@@ -43,7 +43,7 @@ class MelPower(nn.Module):
     def forward(self, waveform: Tensor) -> Tensor:  # [batch, samples]
         waveform = waveform / (waveform.abs().amax(1, keepdim=True) + 1e-12)
         parts = nn.functional.conv1d(waveform[:, None], self.dft, stride=HOP)
-        real, imaginary = (parts * parts).split(self.filters.shape[1], 1)
+        real, imaginary = torch.split(parts * parts, self.filters.shape[1], 1)
         return self.filters @ (real + imaginary)  # [batch, MELS, frames]
 
 

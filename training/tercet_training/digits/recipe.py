@@ -95,7 +95,8 @@ def train(run: Run) -> None:
     export.round_to_half(network)
     temperature = fit_temperature(read(everything), everything[1])
     others = data.not_writing(min(1000, len(rows) // 4), len(labels), np.random.default_rng([run.seed, 1]))
-    confidence = (read(others) / temperature).softmax(1)[:, : len(labels)].amax(1)
+    chances = (read(others) / temperature).softmax(1)
+    confidence = chances[:, : len(labels)].amax(1) + chances[:, len(labels) :].sum(1) / len(labels)
     threshold = confidence.quantile(DOUBTED).clamp(0.5, 0.9).item()
     manifest = Manifest(
         task="digits",

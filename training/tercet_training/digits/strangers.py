@@ -14,7 +14,7 @@ def several_digits(digits: np.ndarray, rng: Generator) -> np.ndarray:
     parts = []
     for image in digits[rng.integers(len(digits), size=rng.choice([2, 2, 2, 3, 4]))]:
         inked = np.flatnonzero(image.max(0))
-        parts.append(np.pad(image[:, inked[0] : inked[-1] + 1], ((0, 0), (1, rng.integers(1, 14)))))
+        parts.append(np.pad(image[:, inked[0] : inked[-1] + 1], ((0, 0), (1, int(rng.integers(1, 14))))))
     return np.hstack(parts)
 
 

@@ -12,7 +12,7 @@ HIDDEN = 96
 class Recurrent(nn.Module):
     def __init__(self, cell: str, embeddings: Tensor, classes: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(*embeddings.shape, _weight=embeddings.clone())
+        self.embedding = nn.Embedding(len(embeddings), EMBEDDING, _weight=embeddings.clone())
         self.recurrent = BothWays(cell, EMBEDDING, HIDDEN)
         self.attention = nn.Linear(2 * HIDDEN, 1)
         self.head = nn.Sequential(nn.Dropout(0.3), nn.Linear(4 * HIDDEN, classes))

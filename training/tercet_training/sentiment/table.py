@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +23,7 @@ def read_table(path: Path) -> list[tuple[str, str]]:
     content = str(from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
     rows = []
     for line, text, label in _json_rows(content) if content.lstrip().startswith("{") else _csv_rows(content):
-        text, label = text.strip(), label.strip().lower()
+        text, label = text.strip(), re.sub(r"(?<=\d)[.,]0+$", "", label.strip().lower())
         if bool(text) != bool(label):
             raise TercetError("bad_data", f"Line {line} has no {'label' if text else 'text'}.")
         if text:
@@ -35,7 +36,9 @@ def read_table(path: Path) -> list[tuple[str, str]]:
 def own_sets(path: Path) -> tuple[list[str], dict[str, list[Text]], dict[str, list[Text]]]:
     """The labels, the training texts and the validation texts."""
     rows = read_table(path)
-    labels = sorted(Counter(label for _, label in rows))
+    counts = Counter(label for _, label in rows)
+    labels = sorted(counts)
+    print("Texts of each label:", ascii(dict(counts)))
     train, held = hold_back(rows, 0.15, label=lambda row: row[1], origin=lambda row: row[0])
     train_texts, held_texts = (
         [Text(text, labels.index(label)) for text, label in part] for part in (train, held)

@@ -23,6 +23,10 @@ class Teacher:
         model: torch.nn.Module = AutoModelForSequenceClassification.from_pretrained(CHECKPOINT)
         return model.eval().to(self._device)
 
+    @cached_property
+    def _table(self) -> Tensor:
+        return self._model.get_parameter("distilbert.embeddings.word_embeddings.weight").detach().cpu()
+
     def tokenizer(self, texts: list[str]) -> Tokenizer:
         """The teacher's English pieces, and whole words for what is common in `texts`."""
         known = self._tokenizer.get_vocab()
@@ -48,8 +52,7 @@ class Teacher:
         pieces = [
             [known[t]] if t in known else self._tokenizer.encode(t, add_special_tokens=False) for t in tokens
         ]
-        table = self._model.get_parameter("distilbert.embeddings.word_embeddings.weight").cpu()
-        meaning = torch.stack([table[ids].mean(0) for ids in pieces])
+        meaning = torch.stack([self._table[ids].mean(0) for ids in pieces])
         ends = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
         _, feeling = self._read([[ends[0], *ids, ends[1]] for ids in pieces])
         meaning = _components(torch.nn.functional.normalize(meaning), size - _FEELING_DIMENSIONS)
@@ -62,7 +65,7 @@ class Teacher:
 
     @torch.no_grad()
     def _read(self, rows: list[list[int]]) -> tuple[Tensor, Tensor]:
-        logits, states = torch.zeros(len(rows), 2), torch.zeros(len(rows), 768)
+        logits, states = torch.zeros(len(rows), 2), torch.zeros(len(rows), self._table.shape[1])
         order = torch.tensor([len(row) for row in rows]).argsort()
         for batch in tqdm(torch.split(order, 64), "teacher", mininterval=1):
             padded = self._tokenizer.pad({"input_ids": [rows[i] for i in batch]}, return_tensors="pt")
