@@ -83,12 +83,12 @@ def test_an_interrupted_run_resumes(tmp_path, stop):
 
 def test_the_day_in_a_files_name_is_its_date(card, server):
     place = {"lat": 52.5, "lon": 13.4, "min_confidence": 0}
-    path = card / "20240501_235958.WAV"
+    path = (card / "20240501_235958.WAV").rename(card / "SITE3_20240115_080000.wav")
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in place.items()]
     species = json.loads(tercet("predict", "birds", path, *flags).stdout)["species"]
     asked = [
         server.post("/v1/birds", params=place | day, content=path.read_bytes())
-        for day in ({"date": "2024-05-01"}, {})
+        for day in ({"date": "2024-01-15"}, {})
     ]
     assert [species == response.json()["species"] for response in asked] == [True, False]
 

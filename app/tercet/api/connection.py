@@ -1,7 +1,7 @@
-"""What uvicorn leaves open on a connection: headers that never end, and the shape of its own error."""
+"""uvicorn's connection, with limits on headers, our error shape, and one packet for a small answer."""
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -9,6 +9,24 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from tercet.errors import TercetError
 
 _MOST_HEAD_BYTES = 256_000
+
+
+class _OnePacket:
+    """Holds an answer's head until its body comes, which saves a system call and a packet."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head = b""
+
+    def write(self, data: bytes) -> None:
+        if not self._head and data.startswith(b"HTTP/1.1 200") and b"content-type: application/json" in data:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
 
 
 class Connection(HttpToolsProtocol):
@@ -40,6 +58,8 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._head_bytes = None
         super().on_headers_complete()
+        if self.cycle and self.scope["method"] == "POST":  # an answer to HEAD has no body to wait for
+            self.cycle.transport = cast(asyncio.Transport, _OnePacket(self.transport))
 
     def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)

@@ -166,7 +166,7 @@ def _on_paper(grey: np.ndarray, alpha: np.ndarray, opaque: float) -> np.ndarray:
     darkest, lightest, _, _ = cv2.minMaxLoc(grey, solid)
     if lightest - darkest > 40 and cv2.countNonZero(solid) > 0.6 * width * height:
         return np.asarray(np.where(solid, grey, np.uint8(np.median(grey[solid > 0]))))
-    return 255 - alpha
+    return np.asarray(255 - alpha)
 
 
 def _range(plane: np.ndarray) -> float:

@@ -41,13 +41,15 @@ class Digits(HandwritingTask):
         mass = moments["m00"] or 1
         left = min(max(round(SIZE / 2 - moments["m10"] / mass), 0), SIZE - width)
         top = min(max(round(SIZE / 2 - moments["m01"] / mass), 0), SIZE - height)
-        row = np.zeros((1, SIZE, SIZE), np.float32)
-        np.multiply(
+        framed = cv2.copyMakeBorder(
             ink,
-            np.float32(1 / (cv2.minMaxLoc(ink)[1] or 1)),
-            out=row[0, top : top + height, left : left + width],
+            top,
+            SIZE - height - top,
+            left,
+            SIZE - width - left,
+            cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED,
         )
-        return row
+        return framed[None].astype(np.float32) / (cv2.minMaxLoc(ink)[1] or 1)
 
     def answer(self, scores: Array, row: Array) -> Answer:
         return self.verdict(scores.tolist())

@@ -88,7 +88,7 @@ def _darkening(grey: np.ndarray, reach: int, *, endless: bool = False) -> np.nda
     With `endless`, what leaves the picture goes on beyond it, as a table or a shadow does.
     """
     paper = _closed(grey, reach, endless=endless)
-    light = cv2.max(paper, 0.5 * cv2.minMaxLoc(paper)[1] + 1)  # type: ignore[call-overload]
+    light = cv2.max(paper, 0.5 * cv2.minMaxLoc(paper)[1] + 1)
     return cv2.divide(cv2.subtract(paper, grey), light, scale=cv2.minMaxLoc(paper)[1])
 
 
@@ -98,8 +98,8 @@ def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
         paper = float(np.median(edge))
         return bool(np.mean((grey - paper) ** 3) > 0)
     shrink = max(1, reach // 50)
-    size = max(1, grey.shape[1] // shrink), max(1, grey.shape[0] // shrink)
-    small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    shape = max(1, grey.shape[1] // shrink), max(1, grey.shape[0] // shrink)
+    small = cv2.resize(grey, shape, interpolation=cv2.INTER_AREA)
     reach = max(3, reach // shrink | 1)
 
     def narrow(size: int) -> list[np.ndarray]:

@@ -72,9 +72,11 @@ def in_pixels(grey: np.ndarray, *, sheets: int = 2) -> Writing:
     if ink is None:
         raise TercetError("empty_input", "The picture is blank: it has no writing in it.")
     mask = cv2.threshold(ink, STROKE_LEVEL, 1, cv2.THRESH_BINARY)[1]
-    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if len(outlines) > 1:
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    # The outline of a hole runs the other way round from that of a mark.
+    if len(outlines) > 1 and sum([cv2.contourArea(points, True) <= 0 for points in outlines]) > 1:
         mask = _marks_that_belong(ink, mask)
+        outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     left, top, width, height = cv2.boundingRect(mask)
     if max(width, height) < 4:
         raise TercetError("empty_input", "The picture is blank but for a speck.")
@@ -90,7 +92,6 @@ def in_pixels(grey: np.ndarray, *, sheets: int = 2) -> Writing:
             found.top, found.left = found.top + top + inset, found.left + left + inset
             return found
     # A stroke's area is its width times its length, and its two sides are its outline.
-    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     outline = sum([cv2.arcLength(points, True) for points in outlines])
     return Writing(ink, left, top, width, height, 2 * area / (outline + 4))
 

@@ -60,7 +60,7 @@ class Inverted(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         y: Tensor = silu(self.bn1(self.conv_pw(x)))
         y = self.bn3(self.conv_pwl(self.se(silu(self.bn2(self.conv_dw(y))))))
-        return y + x if self.residual else y
+        return torch.add(y, x) if self.residual else y
 
 
 class Backbone(nn.Module):

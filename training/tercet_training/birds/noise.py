@@ -48,7 +48,9 @@ def water(rng: Generator, t: np.ndarray) -> np.ndarray:
 def insects(rng: Generator, t: np.ndarray) -> np.ndarray:
     band = rng.uniform(3000, 10_500), np.exp(rng.uniform(np.log(20), np.log(2500)))
     sound: np.ndarray = _shaped(rng, t, 0, band) * _pulses(t, rng.uniform(15, 120), rng.uniform(0.5, 1))
-    return sound * (_pulses(t, rng.uniform(0.7, 5), rng.uniform(0.3, 0.9)) if rng.random() < 0.5 else 1)
+    return np.asarray(
+        sound * (_pulses(t, rng.uniform(0.7, 5), rng.uniform(0.3, 0.9)) if rng.random() < 0.5 else 1)
+    )
 
 
 def frogs(rng: Generator, t: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def _rules(shape: tuple[int, ...], rng: Generator) -> np.ndarray:
 def photograph(ink: np.ndarray, rng: Generator) -> np.ndarray:
     """The ink under uneven pressure and light, through a soft lens."""
     if rng.random() < 0.12:
-        return (255 - 255 * ink).astype(np.uint8)
+        return np.asarray((255 - 255 * ink).astype(np.uint8))
     shape = ink.shape
     dark = ink * np.clip(1 + clouds(shape, rng.uniform(5, 16), rng) * rng.uniform(0, 0.25), 0.35, 1.2)
     kind = rng.random()
