@@ -83,3 +83,11 @@ async def birds(model: Birds, data: Path, report: Report) -> None:
         if sounds:
             joined = await model.predict(_wav(np.concatenate(sounds)), BirdOptions())
             print(f"{group} joined into one recording: {len(joined['species'])} species")
+    if index:
+        known = np.concatenate([clip.samples(_RATE) for clip in groups["species"]])
+        listed = {
+            found["scientific_name"] for found in (await model.predict(_wav(known), BirdOptions()))["species"]
+        }
+        report.share(
+            "test clips joined into one recording, species listed", [name in listed for name in set(truth)]
+        )

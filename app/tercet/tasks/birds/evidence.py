@@ -1,14 +1,13 @@
 """From the scores of windows to the species of a whole recording."""
 
-import math
-
 import numpy as np
 
 from tercet.runtime.session import Array
 
+# Chosen on the bundled model's validation clips, alone and joined into long recordings.
 _COUNTED = 4  # windows of each species
-_SOFTNESS = 2.0
-_CHANCE_WEIGHT = 1.0
+_SOFTNESS = 1.5
+_CHANCE_WEIGHT = 0.62
 _FREE_DOUBT = 2.0
 
 
@@ -20,8 +19,8 @@ def sigmoid(log_odds: Array) -> Array:
 class Evidence:
     """A species scores a soft maximum of its best few windows, less what chance alone would add.
 
-    Each window whose best guess is in doubt is another draw that could come out high for some species, so
-    a recording with many of them asks for more. Silence and clear song are no such draws.
+    Each doubtful guess at another species is a draw that could have come out high for this one, so a
+    recording with many of them asks for more. Background and clear song count for little.
     """
 
     def __init__(self, species: int, apart: int = 1) -> None:
@@ -30,7 +29,7 @@ class Evidence:
         self._apart = apart
         self._group = 0
         self._latest = np.full(species, -np.inf)  # the best of the group of windows that is still open
-        self._doubt = 0.0
+        self._doubt = np.zeros(species)  # by the species that was the best guess
         self.peak = np.full(species, -np.inf)
         self.peak_window = np.zeros(species, int)
 
@@ -45,11 +44,14 @@ class Evidence:
     def log_odds(self) -> Array:
         best, doubt = self._closed()
         pooled: Array = _SOFTNESS * np.logaddexp.reduce(best / _SOFTNESS)
-        return pooled - _CHANCE_WEIGHT * math.log(max(doubt / _FREE_DOUBT, 1))
+        pooled -= _CHANCE_WEIGHT * np.log(np.maximum((doubt.sum() - doubt) / _FREE_DOUBT, 1))
+        return pooled
 
-    def _closed(self) -> tuple[Array, float]:
+    def _closed(self) -> tuple[Array, Array]:
         best, rest = self._best.copy(), self._latest
         for rank in best:
             rank[:], rest = np.maximum(rank, rest), np.minimum(rank, rest)
         top = float(sigmoid(self._latest.max()))
-        return best, self._doubt + 4 * top * (1 - top)
+        doubt = self._doubt.copy()
+        doubt[self._latest.argmax()] += 4 * top * (1 - top)  # 1 at even odds
+        return best, doubt
