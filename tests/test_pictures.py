@@ -105,6 +105,8 @@ VARIANTS = {
     "squared": lambda t: saved(write(t, paper=ruled(grid=True, tilt=8), size=(700, 600), pen=7, ink="navy")),
     "sheet on a table": lambda t: saved(photo(on_table(write(t), 0.7)), "JPEG"),
     "card on a table": lambda t: saved(photo(on_table(write(t), 0.3)), "JPEG"),
+    "photo on a white ground": lambda t: saved(ImageOps.expand(photo(write(t)), 80, "white")),
+    "photo on a black ground": lambda t: saved(ImageOps.expand(photo(write(t)), 80, "black"), "JPEG"),
     "in a frame": lambda t: saved(framed(write(t))),
     "hairline": lambda t: png(t, height=900, pen=1),
     "marker": lambda t: saved(photo(write(t, pen=30)), "JPEG"),

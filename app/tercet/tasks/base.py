@@ -20,6 +20,9 @@ T = TypeVar("T")
 
 
 class Task(ABC):
+    # How many scores the graph may give beyond one a label.
+    extra_outputs: tuple[int, ...] = (0,)
+
     def __init__(self, folder: Path, manifest: Manifest, settings: Settings) -> None:
         self.name = folder.name
         self.manifest = manifest
@@ -43,9 +46,6 @@ class Task(ABC):
         elif batching.cpu_rows:
             batching = replace(batching, max_rows=batching.cpu_rows)
         self.batcher = Batcher(self.session.run, example, batching, max_queue=settings.max_queue)
-
-    # How many scores the graph may give beyond one a label.
-    extra_outputs: tuple[int, ...] = (0,)
 
     @abstractmethod
     def set_up(self, folder: Path) -> tuple[Array, Batching]:

@@ -15,6 +15,14 @@ def ink_map(grey: np.ndarray) -> np.ndarray | None:
         return _from_photo(grey)
     # A canvas or a clean scan has one paper colour all the way round.
     ink = cv2.absdiff(grey, float(edge[0]))  # type: ignore[call-overload]
+    if min(grey.shape) > _SMALL:
+        # So has a photo that was pasted on a plain ground, as in a screenshot.
+        left, top, width, height = cv2.boundingRect(ink)
+        inside = np.s_[top + 8 : top + height - 8, left + 8 : left + width - 8]
+        pasted = min(width, height) > _SMALL and cv2.countNonZero(ink) > 0.95 * width * height
+        if pasted and (inner := _from_photo(grey[inside])) is not None:
+            ink[:] = 0
+            ink[inside] = inner
     peak = cv2.minMaxLoc(ink)[1]
     return cv2.convertScaleAbs(ink, alpha=255 / peak) if peak >= _FAINTEST else None
 
