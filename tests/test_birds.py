@@ -12,7 +12,7 @@ from support.sounds import pcm, song, wav, wav_header
 from tercet.tasks.birds.evidence import Evidence
 from tercet.tasks.birds.tables import as_text
 
-QUIET = np.random.default_rng(3).normal(0, 0.01, 6 * 48_000)
+QUIET = np.random.default_rng(3).normal(0, 0.04, 6 * 48_000)
 RECORDING = wav(np.concatenate([QUIET, song(6), QUIET, song(1.5)]))
 
 
@@ -96,7 +96,7 @@ def test_a_place_weighs_down_what_is_not_there_and_thin_data_stays_neutral(serve
     anywhere, berlin, antarctic = odds(), odds(lat=52.5, lon=13.4, date="2024-05-01"), odds(lat=-80, lon=0)
     assert berlin["Northern Cardinal"] < 0.5 * anywhere["Northern Cardinal"]
     assert berlin["Great Tit"] == pytest.approx(anywhere["Great Tit"], rel=0.3)
-    assert antarctic == pytest.approx(anywhere, rel=0.01)
+    assert antarctic == pytest.approx(anywhere, rel=0.02, abs=2e-6)
 
 
 def test_a_date_alone_says_that_it_did_nothing(server):

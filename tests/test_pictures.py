@@ -203,7 +203,7 @@ def test_a_picture_that_claims_to_be_huge_is_refused_from_its_header(server):
     assert "megapixels" in refusal(server.post("/v1/digits", content=huge), 413, "too_large")
 
 
-@given(st.sampled_from(["L", "RGB", "RGBA"]), st.integers(1, 50), st.integers(1, 50), st.integers(0, 999))
+@given(st.sampled_from(["L", "RGB", "RGBA"]), st.integers(1, 150), st.integers(1, 150), st.integers(0, 999))
 def test_the_two_png_decoders_agree(mode, width, height, seed):
     pixels = np.random.default_rng(seed).bytes(width * height * len(mode))
     data = saved(Image.frombytes(mode, (width, height), pixels))

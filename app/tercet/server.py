@@ -1,5 +1,6 @@
 """Running the application under uvicorn, in one process or several."""
 
+import gc
 import logging
 import os
 import signal
@@ -44,10 +45,14 @@ def _worker_app(settings: Settings, metrics_folder: Path | None) -> ASGIApp:
     from tercet.main import create_app  # a supervisor has no use for onnxruntime
 
     try:
-        return create_app(settings, metrics_folder)
+        app = create_app(settings, metrics_folder)
     except TercetError as error:
         logging.getLogger("tercet").error("%s", error)
         sys.exit(STARTUP_FAILURE)
+    # Requests leave few cycles, so the collector need not run every few of them, nor over the libraries.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return app
 
 
 def serve(settings: Settings) -> None:

@@ -7,18 +7,18 @@ import av
 import numpy as np
 
 
-def song(seconds=6.0, rate=48_000, seed=0, notes=(1320, 1280, 1370, 1170)):
+def song(seconds=6.0, rate=48_000, seed=0, notes=(1500, 1420, 1460, 1250)):
     """Whistled notes with an echo, every 3 s, over faint noise. By default, an Indian Cuckoo's four."""
     t = np.arange(3 * rate) / rate
     phrase = np.zeros_like(t)
     for index, hz in enumerate(notes):
-        age = np.maximum(t - 0.15 - 0.25 * index, 0)
+        age = np.maximum(t - 0.15 - 0.21 * index, 0)
         loudness = np.minimum(age / 0.05, 1) ** 2 * (
             np.exp(-((age / 0.13) ** 4)) + 0.25 * np.exp(-age / 0.25)
         )
         phrase += 0.3 * loudness * np.sin(2 * np.pi * (hz * age + 6 * np.exp(-age / 0.025)))
     count = int(seconds * rate)
-    noise = np.random.default_rng(seed).normal(0, 0.01 * (rate / 48_000) ** 0.5, count)
+    noise = np.random.default_rng(seed).normal(0, 0.04 * (rate / 48_000) ** 0.5, count)
     return (np.resize(phrase, count) + noise).astype(np.float32)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 import orjson
@@ -15,10 +15,26 @@ from tercet.settings import MEGABYTE
 T = TypeVar("T")
 Headers = Iterable[tuple[bytes, bytes]]
 JSON = b"application/json"
+_LATE = "late"
 
 
 class CallerLeftError(Exception):
     pass
+
+
+async def _within(seconds: float, waiting: Awaitable[T]) -> T | None:
+    """None if it takes longer. This is on every request's path, and lighter than `asyncio.timeout`."""
+    task = asyncio.current_task()
+    assert task
+    timer = task.get_loop().call_later(seconds, task.cancel, _LATE)
+    try:
+        return await waiting
+    except asyncio.CancelledError as cancelled:
+        if cancelled.args != (_LATE,) or task.uncancel():
+            raise
+        return None
+    finally:
+        timer.cancel()
 
 
 class Call:
@@ -48,11 +64,9 @@ class Call:
         while max(size, declared) <= limit:
             room.check(declared - size)
             behind_s = time.perf_counter() - self.started - size / (settings.min_upload_kb_s * 1000)
-            try:
-                async with asyncio.timeout(settings.upload_timeout_s - max(0, behind_s)):
-                    message = await self._receive()
-            except TimeoutError:
-                raise TercetError("timeout", "The upload stalled or was too slow.") from None
+            message = await _within(settings.upload_timeout_s - max(0, behind_s), self._receive())
+            if message is None:
+                raise TercetError("timeout", "The upload stalled or was too slow.")
             if message["type"] == "http.disconnect":
                 raise CallerLeftError
             chunk = message.get("body", b"")

@@ -112,7 +112,9 @@ class Gateway:
         try:
             answer = await direct.endpoint(call, direct.parse(query_string))
             if answer is not None:
-                await call.reply(orjson.dumps(answer))
+                body = orjson.dumps(answer)
+                await asyncio.sleep(0)  # a batch's answers are all made before system calls cool the caches
+                await call.reply(body)
         finally:
             requests.used -= 1
             in_flight.add((), -1)

@@ -30,6 +30,7 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_END = b"IEND\xaeB`\x82"
 _PNG_EXTRAS = re.compile(b"tRNS|eXIf|acTL|iCCP")
+_TINY_PIXELS = 100 * 100
 _SMALL_PIXELS = 400 * 400
 _WORK_PIXELS = 160_000  # a region is shrunk by a whole factor, to no less than this
 _STRIP_PIXELS = 1_000_000
@@ -39,7 +40,7 @@ _TURNS = {2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0), 5: (0, 0, 1), 6: (0, 1, 1), 
 
 
 def is_small_png(data: bytes, max_megapixels: float) -> bool:
-    """A small, plain PNG such as a canvas saves, which OpenCV reads several times faster than Pillow."""
+    """A small, plain PNG such as a canvas saves, which needs none of `Picture`'s care."""
     if not (data.startswith(_PNG_START) and data.endswith(_PNG_END) and 45 < len(data) < 100_000):
         return False
     width, height, depth, colour = struct.unpack_from(">IIBB", data, 16)
@@ -52,7 +53,14 @@ def is_small_png(data: bytes, max_megapixels: float) -> bool:
 
 
 def read_small_png(data: bytes) -> Grey | None:
-    """None if it is damaged."""
+    """None if OpenCV refuses it without saying why."""
+    # Pillow inflates faster, and OpenCV starts sooner.
+    if math.prod(struct.unpack_from(">II", data, 16)) > _TINY_PIXELS:
+        with _reading():
+            image = Image.open(io.BytesIO(data), formats=["PNG"])
+            if image.width * image.height > _SMALL_PIXELS:  # a second header, behind the one that was checked
+                return None
+            return _flatten(np.asarray(image))
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:
         return None

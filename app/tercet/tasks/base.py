@@ -1,5 +1,6 @@
 """What all tasks share: a warm model behind a batcher."""
 
+import asyncio
 import math
 import time
 from abc import ABC, abstractmethod
@@ -53,6 +54,8 @@ class Task(ABC):
 
     async def decode(self, work: Callable[[], T], *, small: bool) -> T:
         """Turn input into tensors: small work at once, and large work off the event loop."""
+        if small:  # waiting requests then decode one after another, while that code is in the CPU's caches
+            await asyncio.sleep(0)
         started = time.perf_counter()
         result = work() if small else await offload(work)
         self.on_decode(time.perf_counter() - started)

@@ -5,6 +5,7 @@ import numpy as np
 
 # Less contrast than this, in grey levels, is taken for an empty page.
 _FAINTEST = 8
+_DISTANCES = np.abs(np.subtract.outer(range(256), range(256))).astype(np.uint8)  # between grey levels
 _SMALL = 100  # pixels: a picture no larger is a crop of the writing, not a scene around it
 
 
@@ -14,7 +15,7 @@ def ink_map(grey: np.ndarray) -> np.ndarray | None:
     if edge.count(edge[0]) < len(edge):
         return _from_photo(grey)
     # A canvas or a clean scan has one paper colour all the way round.
-    ink = cv2.absdiff(grey, float(edge[0]))  # type: ignore[call-overload]
+    ink = cv2.LUT(grey, _DISTANCES[edge[0]])
     if min(grey.shape) > _SMALL:
         # So has a photo that was pasted on a plain ground, as in a screenshot.
         left, top, width, height = cv2.boundingRect(ink)
@@ -24,7 +25,9 @@ def ink_map(grey: np.ndarray) -> np.ndarray | None:
             ink[:] = 0
             ink[inside] = inner
     peak = cv2.minMaxLoc(ink)[1]
-    return cv2.convertScaleAbs(ink, alpha=255 / peak) if peak >= _FAINTEST else None
+    if peak < _FAINTEST:
+        return None
+    return ink if peak == 255 else cv2.convertScaleAbs(ink, alpha=255 / peak)
 
 
 def _from_photo(grey: np.ndarray) -> np.ndarray | None:

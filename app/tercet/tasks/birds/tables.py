@@ -20,7 +20,7 @@ _RAVEN = [
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
     *("Annotation", "Scientific name", "Confidence", "Begin Path", "File Offset (s)"),
 ]
-_BAND_HZ = (0, 12_000)  # the models do not say where in pitch a bird is
+_BAND_HZ = (0.0, 12_000.0)  # the models do not say where in pitch a bird is
 
 
 class Scored(NamedTuple):
