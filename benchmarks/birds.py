@@ -14,7 +14,7 @@ from support.server import serve, tercet
 from support.sounds import song, wav
 from support.tflite_runner import interpreter
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def main(source: Path) -> None:

@@ -19,6 +19,7 @@ FORMATS = "WAV, FLAC, AIFF, CAF, Ogg, MP3, AAC, AMR, m4a, MP4, MOV or WebM"
 _OPTIONS = {
     "format_whitelist": "wav,w64,flac,aiff,caf,ogg,mp3,aac,amr,mov,matroska",
     "protocol_whitelist": "none",
+    "max_probe_packets": "1",  # FFmpeg would search megabytes of a WAV file for a hidden codec
 }
 _WAV_PACKET = 262_144  # bytes: large packets mean few trips through Python
 _UNFILLED = range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 0x1_0000_0000)  # sizes that mean "unknown"

@@ -36,7 +36,7 @@ class Birds(Task):
         for index, names in enumerate(self.names):
             for name in names:
                 self._by_name.setdefault(_key(name), []).append(index)
-        return np.zeros(self.window, np.float32), Batching(max_rows=32, cpu_rows=2)
+        return np.zeros(self.window, np.float32), Batching(max_rows=32, cpu_rows=4)
 
     def choose(self, species: list[str]) -> Array:
         """The indices of the named species, or of all."""
