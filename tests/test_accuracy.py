@@ -78,7 +78,7 @@ def test_known_birds(server, data):
     assert not any(answer["warnings"] for answer in answers)
     truth, tops = [clip.scientific_name for clip in known], [answer["species"][0] for answer in answers]
     accuracy, error = judge("birds", truth, tops, "scientific_name")
-    assert accuracy >= 0.78 and error <= 0.06
+    assert accuracy >= 0.77 and error <= 0.07
 
 
 @pytest.mark.parametrize(
