@@ -17,6 +17,7 @@ from uvicorn.supervisors import Multiprocess
 
 from tercet.api.connection import Connection
 from tercet.errors import TercetError
+from tercet.runtime import memory
 from tercet.settings import Settings
 
 _LOGGING = {
@@ -50,6 +51,7 @@ def _worker_app(settings: Settings, metrics_folder: Path | None) -> ASGIApp:
         logging.getLogger("tercet").error("%s", error)
         sys.exit(STARTUP_FAILURE)
     # Requests leave few cycles, so the collector need not run every few of them, nor over the libraries.
+    memory.release()
     gc.freeze()
     gc.set_threshold(20_000)
     return app

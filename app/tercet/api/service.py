@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tercet.api.metrics import Metrics
 from tercet.errors import TercetError
+from tercet.runtime import memory
 from tercet.settings import MEGABYTE, Settings
 from tercet.tasks.base import Task
 from tercet.tasks.catalogue import TASKS, Catalogue
@@ -62,6 +63,9 @@ class Service:
                 self._watch(model)
             self.catalogue.models = models
             log.info("reloaded")
+            # The old models go when their last requests end, which for most is at once.
+            for delay_s in (0, 5, 30):
+                asyncio.get_running_loop().call_later(delay_s, memory.release)
 
     def _watch(self, model: Task) -> None:
         metrics, task = self.metrics, model.manifest.task
