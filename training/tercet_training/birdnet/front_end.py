@@ -4,6 +4,7 @@ The model keeps only the real part of its FFT, so window, DFT and mel projection
 """
 
 import numpy as np
+from onnx import TensorProto, numpy_helper
 
 from tercet_training.birdnet.translate import Translation
 
@@ -16,15 +17,19 @@ def add_front_end(graph: Translation, waveform: str) -> None:
     first = next(operator for operator in lite.makers.values() if operator.kind == "CONV_2D")
     joined = lite.nearest("CONCATENATION", first.inputs[0])
 
-    # Samples are scaled to -1..1, so silence is all -1, and the power law below would amplify the
-    # rounding in its sum. So the mean is taken out first, and its exact share is added afterwards.
-    rows = graph.node("Unsqueeze", waveform, np.array([1]))
-    time = np.array([2])
-    rows = graph.node("Sub", rows, graph.node("ReduceMin", rows, time))
-    height, mean = graph.node("ReduceMax", rows, time), graph.node("ReduceMean", rows, time)
-    scale = graph.node("Div", np.array(2.0), graph.node("Add", height, np.array(1e-6)))
-    centred = graph.node("Mul", graph.node("Sub", rows, mean), scale)
-    level = graph.node("Sub", graph.node("Mul", mean, scale), np.array(1.0))
+    rows, time = graph.node("Unsqueeze", waveform, np.array([1])), np.array([2])
+    low, high = graph.node("ReduceMin", rows, time), graph.node("ReduceMax", rows, time)
+    span = graph.node("Add", graph.node("Sub", high, low), np.array(1e-6))
+
+    def scaled(samples: str) -> str:
+        """To -1..1, in the model's own steps, so that it rounds the same way."""
+        share = graph.node("Div", graph.node("Sub", samples, low), span)
+        return graph.node("Mul", graph.node("Sub", share, np.array(0.5)), np.array(2.0))
+
+    # Silence and padding become a constant, whose spectrum is mere rounding, and the power law below
+    # amplifies that. So the constant is taken out first, and its share is worked out in double precision.
+    level = scaled(graph.node("Min", graph.node("Max", low, np.array(0.0)), high))
+    centred = graph.node("Sub", scaled(rows), level)
 
     channels = []
     for branch in joined.inputs:
@@ -33,9 +38,12 @@ def add_front_end(graph: Translation, waveform: str) -> None:
         window = lite.constant(lite.nearest("MUL", lite.nearest("RFFT2D", branch).inputs[0]).inputs[1])
         size = len(window)
         cosines = np.cos(2 * np.pi * np.outer(np.arange(size // 2 + 1), np.arange(size)) / size)
-        kernel = (mel @ cosines * window)[::-1]  # the highest band comes first
-        bands = graph.node("Conv", centred, kernel[:, None], strides=[_HOPS[size]])
-        bands = graph.node("Add", bands, graph.node("Mul", level, kernel.sum(1)[:, None]))
+        basis = (mel @ cosines)[::-1]  # the highest band comes first
+        bands = graph.node("Conv", centred, (basis * window)[:, None], strides=[_HOPS[size]])
+        frame = graph.node("Cast", graph.node("Mul", level, window), to=TensorProto.DOUBLE)
+        exact = graph.node("Constant", value=numpy_helper.from_array(basis.T.copy()))
+        constant = graph.node("Cast", graph.node("MatMul", frame, exact), to=TensorProto.FLOAT)
+        bands = graph.node("Add", bands, graph.node("Transpose", constant, perm=[0, 2, 1]))
         # (x * x) ** exponent, by Exp and Log because onnxruntime's Pow is not vectorised.
         power = graph.node("Mul", graph.node("Log", graph.node("Abs", bands)), 2 * exponent.reshape(()))
         channels.append(graph.node("Unsqueeze", graph.node("Exp", power), np.array([1])))
