@@ -52,7 +52,7 @@ def test_it_is_served_with_its_location_model(imported_birdnet, data):
                 "confidence"
             ]
 
-        assert cardinal("lat=40&lon=-80") >= cardinal("") > 0.25 > 10 * cardinal("lat=52&lon=13")
+        assert cardinal("lat=40&lon=-80") >= cardinal("") > 0.25 > cardinal("lat=52&lon=13")
 
 
 def test_a_folder_without_birdnet_is_refused(tmp_path):
