@@ -17,27 +17,31 @@ CALLS = {
     "/v1/sentiment": {"json": {"text": "good"}},
     "/v1/sentiment/batch": {"json": {"texts": ["good", ""]}},
     "/v1/birds": {"content": wav(song())},
+    "/v1/birds/spectrogram": {"content": wav(song(0.2))},
 }
+EXPLAINED = [f"/v1/{route}?explain=true" for route in ("digits", "numbers", "sentiment")]
 
 
-@pytest.mark.parametrize("path", CALLS)
-def test_answers_and_errors_match_the_openapi_document(server, path):
+@pytest.mark.parametrize("url", [*CALLS, *EXPLAINED])
+def test_answers_and_errors_match_the_openapi_document(server, url):
+    path = url.partition("?")[0]
     document = server.get("/openapi.json").json()
     declared = document["paths"][path]["post"]["responses"]
     for model in document["components"]["schemas"].values():
         model["additionalProperties"] = False
-    good, bad = server.post(path, **CALLS[path]), server.post(f"{path}?model=none", **CALLS[path])
+    good, bad = server.post(url, **CALLS[path]), server.post(f"{path}?model=none", **CALLS[path])
     assert good.status_code == 200
-    assert "Choose from" in refusal(bad, 404, "unknown_model")
+    assert bad.is_client_error
     for response, status in ((good, "200"), (bad, "4XX")):
         schema = declared[status]["content"]["application/json"]["schema"]
         jsonschema.validate(response.json(), schema | {"components": document["components"]})
 
 
 def test_every_post_route_is_tested_above(server):
-    assert {
-        path for path, item in server.get("/openapi.json").json()["paths"].items() if "post" in item
-    } == set(CALLS)
+    assert {path for path, item in server.get("/openapi.json").json()["paths"].items() if "post" in item} == {
+        *CALLS,
+        "/v2/models/{name}/infer",
+    }  # that one is in test_oip.py
 
 
 def test_the_frameworks_errors_have_our_shape(server):
@@ -60,6 +64,7 @@ def test_models_and_probes(server):
 
 
 def test_a_model_of_another_task_is_unknown(server):
+    assert "Choose from" in refusal(server.post("/v1/birds?model=none"), 404, "unknown_model")
     assert "digits" in refusal(server.post("/v1/digits?model=birds", content=png("1")), 404, "unknown_model")
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tercet.errors import TercetError
 from tercet.runtime.batcher import Batcher, Batching
+from tercet.tasks.base import for_gpu
 
 ROW = np.ones(4, np.int64)
 
@@ -21,7 +22,7 @@ def make(*, max_queue=999, slow=False, **batching):
         time.sleep(0.005 * slow)
         if (batch == 13).any():
             raise ValueError("unlucky")
-        return batch.sum(1)
+        return [batch.sum(1)]
 
     batcher = Batcher(run, ROW, Batching(**batching), max_queue=max_queue)
     shapes.clear()
@@ -30,7 +31,8 @@ def make(*, max_queue=999, slow=False, **batching):
 
 def score(batcher, rows):
     async def together():
-        return await asyncio.gather(*map(batcher.submit, rows), return_exceptions=True)
+        results = await asyncio.gather(*map(batcher.submit, rows), return_exceptions=True)
+        return [x if isinstance(x, Exception) else x[0] for x in results]
 
     return asyncio.run(together())
 
@@ -46,6 +48,31 @@ def test_what_is_waiting_runs_together():
     batcher, shapes = make(max_rows=8)
     score(batcher, [ROW] * 11)
     assert shapes == [(8, 4), (3, 4)]
+
+
+def test_rows_of_like_length_run_together_and_the_oldest_first():
+    batcher, shapes = make(max_rows=3, pad_value=0)
+    score(batcher, [np.ones(length, np.int64) for length in (100, 9, 85, 10, 300, 102, 99)])
+    assert shapes == [(3, 102), (2, 10), (1, 85), (1, 300)]
+
+
+def test_a_row_that_must_not_be_padded_is_not():
+    batcher, shapes = make(max_rows=8, pad_value=0)
+
+    async def together():
+        rows = [(19, False), (20, True), (20, False), (19, True), (19, False)]
+        await asyncio.gather(*[batcher.submit(np.ones(n, np.int64), padded=padded) for n, padded in rows])
+
+    asyncio.run(together())
+    assert shapes == [(2, 19), (2, 20), (1, 20)]
+
+
+@given(st.integers(1, 150), st.sampled_from([3, 16, 32, 64]))
+def test_a_gpu_sees_only_the_sizes_that_were_warmed(count, max_rows):
+    batching = for_gpu(Batching(max_rows=max_rows))
+    batcher, shapes = make(**vars(batching))
+    assert score(batcher, [ROW * (n + 14) for n in range(count)]) == [4 * (n + 14) for n in range(count)]
+    assert {rows for rows, _ in shapes} <= {1, 4, 16, max_rows} & set(batching.fixed_sizes)
 
 
 def test_batches_round_up_to_the_warmed_sizes():
@@ -82,4 +109,4 @@ def test_a_row_whose_caller_left_is_not_scored():
         batcher.submit(ROW).cancel()
         return await batcher.submit(ROW * 2)
 
-    assert (asyncio.run(leave()), shapes) == (8, [(1, 4)])
+    assert (asyncio.run(leave()), shapes) == ((8,), [(1, 4)])

@@ -17,13 +17,13 @@ from tercet_training.birds.data import read_index
 
 
 def test_scores_match_on_every_test_clip_and_on_silence(birdnet_source, imported_birdnet, data):
-    theirs, ours = interpreter(birdnet_source), load(imported_birdnet, Settings(threads=1)).session
+    theirs, ours = interpreter(birdnet_source), load(imported_birdnet, Settings(threads=1), "birds").session
     odd = [np.zeros(144_000), np.full(144_000, 0.3), song(3) * 1e-4, np.pad(song(0.5), (0, 120_000))]
     clips = read_index(data / "birds", "test")
     worst = 0
     for windows in (np.array(odd, np.float32), *(clip.windows(48_000, 3) for clip in clips)):
         for window in windows:
-            expected, found = sigmoid(theirs(window)), sigmoid(ours.run(window[None])[0])
+            expected, found = sigmoid(theirs(window)), sigmoid(ours.run(window[None])[0][0])
             worst = max(worst, np.abs(expected - found).max())
             assert expected[found.argmax()] == pytest.approx(expected.max(), rel=1e-4)
     print(f"largest difference: {worst:.1e}")
@@ -34,7 +34,7 @@ def test_location_scores_match(birdnet_source, imported_birdnet):
     theirs = interpreter(birdnet_source, "*MData*")
     places = np.array([[52.5, 13.4, 18], [-33.9, 151.2, 48], [42.5, -76.5, -1], [90, -180, 1]], np.float32)
     ours = Session((imported_birdnet / "location.onnx").read_bytes(), places[0], device="cpu", threads=1)
-    assert np.abs(ours.run(places) - [theirs(place) for place in places]).max() < 1e-5
+    assert np.abs(ours.run(places)[0] - [theirs(place) for place in places]).max() < 1e-5
 
 
 def test_a_year_has_48_weeks():

@@ -6,6 +6,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,6 +17,7 @@ from support.pictures import photo, png, saved, write
 from support.server import refusal
 from tercet.errors import TercetError
 from tercet.media.image import Picture, is_small_png, read_small_png
+from tercet.tasks import ink
 from tercet.tasks.digits import Digits
 from tercet.tasks.numbers import Numbers
 from tercet.tasks.writing import in_picture, in_pixels
@@ -246,3 +248,14 @@ def test_mangled_files_fail_only_with_a_reason(kind):
         except TercetError:
             refused += 1
     assert refused
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 12), st.booleans())
+def test_the_quick_closing_is_opencvs(rows, columns, half, endless):
+    grey = np.random.default_rng([rows, columns]).integers(0, 256, (rows, columns), np.uint8)
+    margin, reach = 2 * half * endless, 2 * half + 1
+    closed = cv2.morphologyEx(
+        np.pad(grey, margin, "edge"), cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8)
+    )
+    expected = closed[margin : margin + rows, margin : margin + columns]
+    assert np.array_equal(ink._closed(grey, reach, endless=endless), expected)

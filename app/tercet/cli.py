@@ -1,6 +1,7 @@
 """The `tercet` command. Each subcommand imports only what it needs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
@@ -89,6 +90,8 @@ def _run(flags: Any) -> int:
     settings = _from_flags(Settings, flags)
     if getattr(flags, "data", None) and not flags.data.exists():
         raise TercetError("bad_data", f"{flags.data} does not exist.")
+    if flags.command in ("serve", "predict"):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's pool is sized for the host
     if flags.command == "serve":
         from tercet.server import serve
 

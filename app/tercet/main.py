@@ -11,15 +11,16 @@ from typing import NoReturn
 
 from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from tercet.api import routes
-from tercet.api.gateway import ROUTE_NAMES, Gateway
+from tercet.api import page, routes
+from tercet.api.express import Express
+from tercet.api.gateway import GUARDED, ROUTE_NAMES, Gateway
+from tercet.api.oip import routes as oip
 from tercet.api.service import Service
 from tercet.errors import TercetError, invalid
 from tercet.settings import Settings
@@ -31,12 +32,12 @@ def create_app(settings: Settings | None = None, metrics_folder: Path | None = N
     service = Service(settings, ROUTE_NAMES, metrics_folder)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Express]]:
         async with asyncio.TaskGroup() as reloads:
             if hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread():
                 loop = asyncio.get_running_loop()
                 loop.add_signal_handler(signal.SIGHUP, lambda: reloads.create_task(service.reload()))
-            yield
+            yield {"express": Express(gateway)}  # uvicorn passes this on to each connection
 
     api = FastAPIOffline(
         title="Tercet",
@@ -50,13 +51,15 @@ def create_app(settings: Settings | None = None, metrics_folder: Path | None = N
     )
     # The gateway checks the key; this only gives the OpenAPI page its Authorize button.
     key = [Security(HTTPBearer(auto_error=False))] if settings.api_key else []
-    api.include_router(routes.v1, dependencies=key)
-    api.include_router(routes.probes)
-    api.get("/", include_in_schema=False, name="home")(lambda: RedirectResponse("docs"))
+    for router in GUARDED:
+        api.include_router(router, dependencies=key)
+    for router in (routes.probes, oip.probes, page.router):
+        api.include_router(router)
 
-    app: ASGIApp = Gateway(api, service)
+    gateway = Gateway(api, service)
+    app: ASGIApp = gateway
     if origins := settings.cors_origins.replace(",", " ").split():
-        exposed = ["X-Request-Id", "X-Warnings", "Retry-After"]
+        exposed = ["X-Request-Id", "X-Warnings", "Retry-After", "Inference-Header-Content-Length"]
         app = CORSMiddleware(app, origins, ["GET", "POST"], ["*"], expose_headers=exposed)
     return app
 

@@ -1,5 +1,6 @@
 """Running the application under uvicorn, in one process or several."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -9,13 +10,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from tercet.api.connection import Connection
 from tercet.errors import TercetError
 from tercet.runtime import memory
 from tercet.settings import Settings
@@ -43,6 +44,7 @@ class _Supervisor(Multiprocess):
 def _worker_app(settings: Settings, metrics_folder: Path | None) -> ASGIApp:
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there are models to reload
+    gc.disable()  # imports make many objects and no garbage
     from tercet.main import create_app  # a supervisor has no use for onnxruntime
 
     try:
@@ -52,12 +54,22 @@ def _worker_app(settings: Settings, metrics_folder: Path | None) -> ASGIApp:
         sys.exit(STARTUP_FAILURE)
     # Requests leave few cycles, so the collector need not run every few of them, nor over the libraries.
     memory.release()
+    memory.reuse()
     gc.freeze()
     gc.set_threshold(20_000)
+    gc.enable()
     return app
 
 
+def _connection(**options: Any) -> asyncio.Protocol:
+    from tercet.api.connection import Connection  # as above
+
+    return Connection(**options)
+
+
 def serve(settings: Settings) -> None:
+    settings = settings.for_serving()
+
     def configure(metrics_folder: Path | None) -> uvicorn.Config:
         return uvicorn.Config(
             partial(_worker_app, settings, metrics_folder),
@@ -69,7 +81,7 @@ def serve(settings: Settings) -> None:
             access_log=False,  # it would hold query strings, which are the user's content
             server_header=False,
             proxy_headers=False,
-            http=partial(Connection, patience_s=settings.upload_timeout_s),  # type: ignore[arg-type]
+            http=partial(_connection, patience_s=settings.upload_timeout_s),  # type: ignore[arg-type]
             ws="none",
             lifespan="on",
             timeout_worker_healthcheck=10,

@@ -1,10 +1,12 @@
 """Every setting. Each is a flag of `tercet serve` and a `TERCET_*` variable."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tercet.runtime.machine import usable_cores, worker_count
 
 MEGABYTE = 1_000_000
 
@@ -14,7 +16,9 @@ class Settings(BaseSettings):
 
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8000, ge=0, le=65535, description="The port; 0 picks a free one.")
-    workers: int = Field(1, ge=1, description="Server processes.")
+    workers: int | None = Field(
+        None, ge=1, description="Server processes; by default one for every two cores."
+    )
     threads: int | None = Field(
         None, ge=1, description="Threads of one model run; by default cores / workers."
     )
@@ -31,7 +35,9 @@ class Settings(BaseSettings):
     max_detections: int = Field(300_000, gt=0, description="Rows of an answer that is not streamed.")
     max_text_mb: float = Field(16, gt=0, description="Size of a request with one text or many.")
     max_characters: int = Field(100_000, gt=0, description="Length of one text.")
-    max_batch_items: int = Field(1000, gt=0, description="Pictures or texts in one batch request.")
+    max_explained: int = Field(20_000, gt=0, description="Length of a text that is explained.")
+    max_tensor_mb: float = Field(200, gt=0, description="Size of a request to /v2.")
+    max_batch_items: int = Field(1000, gt=0, description="Pictures, texts or rows in one request.")
 
     max_requests: int = Field(512, gt=0, description="Requests that one worker holds at once.")
     max_recordings: int = Field(4, gt=0, description="Recordings that one worker decodes at once; more wait.")
@@ -40,3 +46,10 @@ class Settings(BaseSettings):
     max_disk_mb: float = Field(10_000, gt=0, description="Uploads that one worker holds in temporary files.")
     upload_timeout_s: float = Field(30, gt=0, description="How long an upload may stall.")
     min_upload_kb_s: float = Field(4, gt=0, description="The slowest upload, averaged after that time.")
+
+    @property
+    def model_threads(self) -> int:
+        return self.threads or max(1, usable_cores() // (self.workers or 1))
+
+    def for_serving(self) -> Self:
+        return self.model_copy(update={"workers": self.workers or worker_count(self.device)})

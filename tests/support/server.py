@@ -24,6 +24,11 @@ def wait_for(condition, seconds=60):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     def __init__(self, process, folder, workers):
         self.process = process

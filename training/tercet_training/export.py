@@ -67,7 +67,7 @@ def check_parity(graph: bytes, expected: Callable[[Tensor], Tensor], examples: S
     for example in examples:
         wanted = expected(example).numpy()
         try:
-            np.testing.assert_allclose(session.run(example.numpy()), wanted, 1e-3, TOLERANCE, False)
+            np.testing.assert_allclose(session.run(example.numpy())[0], wanted, 1e-3, TOLERANCE, False)
         except Exception as error:  # a frozen size makes onnxruntime raise
             raise TercetError(
                 "bad_model",

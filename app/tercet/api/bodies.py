@@ -16,11 +16,65 @@ from tercet.media.text import decode_text
 
 _MOST_VALUES = 500_000
 
+NewFile = Callable[[], IO[bytes]]
+
 
 class Upload(NamedTuple):
     name: str
     content_type: str
     file: IO[bytes]
+
+
+class Form:
+    """A multipart body that is fed in pieces, and may hold only files in `fields`."""
+
+    def __init__(
+        self, content_type: str, fields: tuple[str, ...], most: int = 1, new_file: NewFile = io.BytesIO
+    ) -> None:
+        self._fields, self._most, self._new_file = fields, most, new_file
+        self._uploads: list[Upload] = []
+        try:
+            boundary = parse_options_header(content_type)[1].get("boundary", "")
+            self._parser = PushMultipartParser(boundary, header_charset="latin-1")
+        except MultipartError as error:
+            raise _broken(error) from None
+
+    def feed(self, chunk: bytes) -> None:
+        try:
+            for event in () if self._parser.closed else self._parser.parse(chunk):
+                if isinstance(event, MultipartSegment):
+                    self._begin(event)
+                elif event:
+                    self._uploads[-1].file.write(event)
+                else:
+                    self._uploads[-1].file.seek(0)
+        except MultipartError as error:
+            raise _broken(error) from None
+
+    def _begin(self, part: MultipartSegment) -> None:
+        # A parameter sent as a form field would otherwise be ignored without a word.
+        if part.name not in self._fields:
+            raise TercetError(
+                "bad_request",
+                f"The form has a field {part.name[:40]!r}. Send the upload as {self._fields[0]!r}, "
+                "and parameters in the URL.",
+            )
+        if len(self._uploads) == (most := self._most):
+            raise TercetError("too_large", f"This route takes at most {most} file{'s' * (most > 1)}.")
+        self._uploads.append(Upload(part.filename or "", part.header("Content-Type", ""), self._new_file()))
+
+    def close(self) -> list[Upload]:
+        try:
+            self._parser.close()
+        except MultipartError as error:
+            raise _broken(error) from None
+        if not self._uploads:
+            raise TercetError("bad_request", f"The form has no field {self._fields[0]!r}.")
+        return self._uploads
+
+
+def _broken(error: Exception) -> TercetError:
+    return TercetError("bad_request", f"The multipart body is broken: {error}.")
 
 
 async def read_files(
@@ -30,46 +84,18 @@ async def read_files(
     limit_mb: float,
     room: Room,
     most: int = 1,
-    new_file: Callable[[], IO[bytes]] = io.BytesIO,
+    new_file: NewFile = io.BytesIO,
 ) -> list[Upload]:
     """The files in the multipart `fields`, or the raw body as one file. Each is left at its start."""
     content_type = call.content_type
-    if not content_type.lower().startswith("multipart/"):
-        file = new_file()
-        await call.read(file.write, limit_mb=limit_mb, room=room)
-        file.seek(0)
-        return [Upload("", content_type, file)]
-
-    uploads: list[Upload] = []
-
-    def consume(chunk: bytes) -> None:
-        for event in () if parser.closed else parser.parse(chunk):
-            if isinstance(event, MultipartSegment):
-                # A parameter sent as a form field would otherwise be ignored without a word.
-                if event.name not in fields:
-                    raise TercetError(
-                        "bad_request",
-                        f"The form has a field {event.name[:40]!r}. Send the upload as {fields[0]!r}, "
-                        "and parameters in the URL.",
-                    )
-                if len(uploads) == most:
-                    raise TercetError("too_large", f"This route takes at most {most} file{'s' * (most > 1)}.")
-                uploads.append(Upload(event.filename or "", event.header("Content-Type", ""), new_file()))
-            elif event:
-                uploads[-1].file.write(event)
-            else:
-                uploads[-1].file.seek(0)
-
-    try:
-        boundary = parse_options_header(content_type)[1].get("boundary", "")
-        parser = PushMultipartParser(boundary, header_charset="latin-1")
-        await call.read(consume, limit_mb=limit_mb, room=room)
-        parser.close()
-    except MultipartError as error:
-        raise TercetError("bad_request", f"The multipart body is broken: {error}.") from None
-    if not uploads:
-        raise TercetError("bad_request", f"The form has no field {fields[0]!r}.")
-    return uploads
+    if content_type.lower().startswith("multipart/"):
+        form = Form(content_type, fields, most, new_file)
+        await call.read(form.feed, limit_mb=limit_mb, room=room)
+        return form.close()
+    file = new_file()
+    await call.read(file.write, limit_mb=limit_mb, room=room)
+    file.seek(0)
+    return [Upload("", content_type, file)]
 
 
 def file_name(upload: Upload) -> str:

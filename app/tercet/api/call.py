@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import orjson
+from fastapi import Depends, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from tercet.api.service import Room, Service
@@ -22,8 +23,8 @@ class CallerLeftError(Exception):
     pass
 
 
-async def _within(seconds: float, waiting: Awaitable[T]) -> T | None:
-    """None if it takes longer. This is on every request's path, and lighter than `asyncio.timeout`."""
+async def _within(seconds: float, waiting: Awaitable[T]) -> T:
+    """Raises TimeoutError. This is on every request's path, and lighter than `asyncio.timeout`."""
     task = asyncio.current_task()
     assert task
     timer = task.get_loop().call_later(seconds, task.cancel, _LATE)
@@ -32,7 +33,7 @@ async def _within(seconds: float, waiting: Awaitable[T]) -> T | None:
     except asyncio.CancelledError as cancelled:
         if cancelled.args != (_LATE,) or task.uncancel():
             raise
-        return None
+        raise TimeoutError from None
     finally:
         timer.cancel()
 
@@ -40,6 +41,7 @@ async def _within(seconds: float, waiting: Awaitable[T]) -> T | None:
 class Call:
     def __init__(self, service: Service, scope: Scope, receive: Receive, send: Send, request_id: str) -> None:
         self.service = service
+        self.scope = scope
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         self.id = request_id
         self.started = time.perf_counter()
@@ -64,9 +66,10 @@ class Call:
         while max(size, declared) <= limit:
             room.check(declared - size)
             behind_s = time.perf_counter() - self.started - size / (settings.min_upload_kb_s * 1000)
-            message = await _within(settings.upload_timeout_s - max(0, behind_s), self._receive())
-            if message is None:
-                raise TercetError("timeout", "The upload stalled or was too slow.")
+            try:
+                message = await _within(settings.upload_timeout_s - max(0, behind_s), self._receive())
+            except TimeoutError:
+                raise TercetError("timeout", "The upload stalled or was too slow.") from None
             if message["type"] == "http.disconnect":
                 raise CallerLeftError
             chunk = message.get("body", b"")
@@ -124,8 +127,16 @@ class Call:
             headers = [(b"content-type", b"application/x-ndjson"), (b"x-accel-buffering", b"no")]
             await self.send({"type": "http.response.start", "status": 200, "headers": headers})
         body = b"".join([orjson.dumps(item, option=orjson.OPT_APPEND_NEWLINE) for item in items])
+        message = {"type": "http.response.body", "body": body, "more_body": not last}
         try:
-            async with asyncio.timeout(self.service.settings.upload_timeout_s):
-                await self._send({"type": "http.response.body", "body": body, "more_body": not last})
+            await _within(self.service.settings.upload_timeout_s, self._send(message))
         except TimeoutError:  # the caller has stopped reading
             raise CallerLeftError from None
+
+
+async def _current_call(request: Request) -> Call:
+    call: Call = request.scope["tercet.call"]
+    return call
+
+
+Current = Annotated[Call, Depends(_current_call)]

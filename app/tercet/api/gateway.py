@@ -22,26 +22,31 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 from starlette.types import Receive, Scope, Send
 
+from tercet.api import recordings, routes
 from tercet.api.call import Call, CallerLeftError
 from tercet.api.metrics import GONE
-from tercet.api.routes import v1
+from tercet.api.oip import routes as oip
 from tercet.api.service import Service
 from tercet.errors import TercetError, invalid
 
-ROUTES = [route for route in v1.routes if isinstance(route, APIRoute)]
+GUARDED = (routes.v1, recordings.v1, oip.v2)
+ROUTES = [route for router in GUARDED for route in router.routes if isinstance(route, APIRoute)]
 ROUTE_NAMES = [*(route.path for route in ROUTES), "other"]
-_GUARDED = ("/v1", "/metrics")
+_GUARDED_PATHS = ("/v1", "/v2", "/metrics")
+_PROBES = ("/health/", "/v2/health/")
 _ERROR_HEADERS = {
     "overloaded": [(b"retry-after", b"1")],
     "unauthorized": [(b"www-authenticate", b"Bearer")],
     "timeout": [(b"connection", b"close")],
 }
 
+Endpoint = Callable[[Call, Any], Coroutine[Any, Any, Any]]
+
 log = logging.getLogger("tercet")
 
 
 class _Direct(NamedTuple):
-    endpoint: Callable[[Call, Any], Coroutine[Any, Any, Any]]
+    endpoint: Endpoint
     query: type[BaseModel]
     no_query: BaseModel
 
@@ -64,13 +69,24 @@ class _Direct(NamedTuple):
             raise invalid(error.errors()) from None
 
 
+def _match(scope: Scope, path: str) -> APIRoute | None:
+    """The route for a path that names a model, whose parameters go into `scope`."""
+    for route in ROUTES:
+        fits = route.param_convertors and scope["method"] in (route.methods or ())
+        if fits and (found := route.path_regex.match(path)):
+            scope["path_params"] = found.groupdict()
+            return route
+    return None
+
+
 class Gateway:
     def __init__(self, app: FastAPI, service: Service) -> None:
-        self._app, self._service = app, service
-        self._direct = {route.path: _Direct.of(route) for route in ROUTES if route.methods == {"POST"}}
+        self._app, self.service = app, service
+        posts = [route for route in ROUTES if route.methods == {"POST"}]
+        self._direct = {route.path: _Direct.of(route) for route in posts if not route.param_convertors}
         self._key = (service.settings.api_key or "").encode()
         prefix = secrets.token_hex(4)
-        self._ids = (f"{prefix}-{number}" for number in itertools.count(1))
+        self.ids = (f"{prefix}-{number}" for number in itertools.count(1))
         self._lines: list[str] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -78,14 +94,21 @@ class Gateway:
             await self._app(scope, receive, send)
             self._flush()
             return
-        call = Call(self._service, scope, receive, send, next(self._ids))
+        call = Call(self.service, scope, receive, send, next(self.ids))
         path = scope["path"].removeprefix(scope.get("root_path", ""))
+        direct = self._direct.get(path) if scope["method"] == "POST" else None
+        route = None if direct else _match(scope, path)
+        probe = path.startswith(_PROBES)
         code = None
         try:
-            if self._key and path.startswith(_GUARDED):
-                self._check_key(call)
-            if scope["method"] == "POST" and (direct := self._direct.get(path)):
-                await self._run(direct, call, scope["query_string"])
+            if not self.has_key(call.headers) and path.startswith(_GUARDED_PATHS) and not probe:
+                raise TercetError(
+                    "unauthorized", "The API key is missing or wrong. Send it as 'Authorization: Bearer KEY'."
+                )
+            if direct:
+                await self._run(direct.endpoint, call, direct.parse(scope["query_string"]))
+            elif route and scope["method"] == "POST":
+                await self._run(route.endpoint, call, scope["path_params"]["name"])
             else:
                 await self._app({**scope, "tercet.call": call}, receive, call.send)
         except CallerLeftError:
@@ -94,23 +117,23 @@ class Gateway:
             code = await self._refuse(call, error)
         finally:
             call.release()
-        if not path.startswith("/health/"):
-            self._record(call, path if path in ROUTE_NAMES else "other", code)
+        if not probe:
+            name = route.path if route else path if path in ROUTE_NAMES else "other"
+            self.record(call.id, name, call.status, code, call.upload_s, time.perf_counter() - call.started)
 
-    def _check_key(self, call: Call) -> None:
-        scheme, _, token = call.headers.get(b"authorization", b"").partition(b" ")
-        given = token.strip() if scheme.lower() == b"bearer" else call.headers.get(b"x-api-key", b"")
-        if not hmac.compare_digest(given, self._key):
-            raise TercetError(
-                "unauthorized", "The API key is missing or wrong. Send it as 'Authorization: Bearer KEY'."
-            )
+    def has_key(self, headers: dict[bytes, bytes]) -> bool:
+        if not self._key:
+            return True
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        given = token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
+        return hmac.compare_digest(given, self._key)
 
-    async def _run(self, direct: _Direct, call: Call, query_string: bytes) -> None:
-        requests, in_flight = self._service.requests, self._service.metrics.in_flight
+    async def _run(self, endpoint: Endpoint, call: Call, argument: Any) -> None:
+        requests, in_flight = self.service.requests, self.service.metrics.in_flight
         requests.take(1)
         in_flight.add(())
         try:
-            answer = await direct.endpoint(call, direct.parse(query_string))
+            answer = await endpoint(call, argument)
             if answer is not None:
                 body = orjson.dumps(answer)
                 await asyncio.sleep(0)  # a batch's answers are all made before system calls cool the caches
@@ -136,11 +159,12 @@ class Gateway:
                 await call.reply_lines([{"type": "error", **error.body()}], last=True)
         return error.code
 
-    def _record(self, call: Call, route: str, code: str | None) -> None:
-        metrics = self._service.metrics
-        total_s = time.perf_counter() - call.started
-        metrics.requests.add((route, str(call.status) if code else "200"))
-        metrics.request_s.observe((route, "upload"), call.upload_s)
+    def record(
+        self, request_id: str, route: str, status: int, code: str | None, upload_s: float, total_s: float
+    ) -> None:
+        metrics = self.service.metrics
+        metrics.requests.add((route, str(status) if code else "200"))
+        metrics.request_s.observe((route, "upload"), upload_s)
         metrics.request_s.observe((route, "total"), total_s)
         if code:
             metrics.errors.add((route, code))
@@ -148,8 +172,8 @@ class Gateway:
         if not self._lines:
             asyncio.get_running_loop().call_later(0.02, self._flush)
         self._lines.append(
-            f"id={call.id} route={route} status={call.status} code={code or 'ok'} "
-            f"upload_ms={call.upload_s * 1000:.1f} total_ms={total_s * 1000:.1f}\n"
+            f"id={request_id} route={route} status={status} code={code or 'ok'} "
+            f"upload_ms={upload_s * 1000:.1f} total_ms={total_s * 1000:.1f}\n"
         )
 
     def _flush(self) -> None:

@@ -1,54 +1,34 @@
 """The routes. Each is declared once; FastAPI documents it, and the gateway calls it directly."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack, aclosing
-from tempfile import SpooledTemporaryFile
-from typing import IO, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from tercet.api import bodies, schemas
-from tercet.api.call import Call
+from tercet.api.call import Current
 from tercet.errors import TercetError
-from tercet.runtime.threads import offload
-from tercet.settings import MEGABYTE
-from tercet.tasks.base import Answer
-from tercet.tasks.birds import tables
-from tercet.tasks.birds.task import Birds, Scan
+from tercet.tasks.base import STEP, Answer
 from tercet.tasks.digits import Digits
 from tercet.tasks.numbers import Numbers
 from tercet.tasks.sentiment import Sentiment
 
 T = TypeVar("T")
-_BATCH_STEP = 32  # items of a batch request in work at once, which lets other requests in between
-_SHORT_RECORDING = 4 * MEGABYTE
-
-
-async def _current_call(request: Request) -> Call:
-    call: Call = request.scope["tercet.call"]
-    return call
-
-
-Current = Annotated[Call, Depends(_current_call)]
 Chosen = Annotated[schemas.ModelQuery, Query()]
+Explained = Annotated[schemas.ExplainQuery, Query()]
 
-v1 = APIRouter(
-    prefix="/v1", responses={"4XX": {"model": schemas.Error, "description": "The cause, in words."}}
-)
+v1 = APIRouter(prefix="/v1", responses=schemas.ERRORS)
 probes = APIRouter(tags=["operation"])
 
 
-@v1.post(
-    "/digits", tags=["handwriting"], response_model=schemas.Classification, openapi_extra=schemas.IMAGE_BODY
-)
-async def read_digit(call: Current, query: Chosen) -> Answer:
+@v1.post("/digits", tags=["handwriting"], response_model=schemas.Digit, openapi_extra=schemas.IMAGE_BODY)
+async def read_digit(call: Current, query: Explained) -> Answer:
     """One handwritten digit, from a photo, a scan or a canvas."""
     model = call.service.catalogue.get(Digits, query.model)
-    return await model.predict(await bodies.read_picture(call))
+    return await model.predict(await bodies.read_picture(call), explain=query.explain)
 
 
 @v1.post(
@@ -66,19 +46,17 @@ async def read_digits(call: Current, query: Chosen) -> Answer:
 
 
 @v1.post("/numbers", tags=["handwriting"], response_model=schemas.Number, openapi_extra=schemas.IMAGE_BODY)
-async def read_number(call: Current, query: Chosen) -> Answer:
+async def read_number(call: Current, query: Explained) -> Answer:
     """One handwritten line of digits, points, commas and dashes."""
     model = call.service.catalogue.get(Numbers, query.model)
-    return await model.predict(await bodies.read_picture(call))
+    return await model.predict(await bodies.read_picture(call), explain=query.explain)
 
 
-@v1.post(
-    "/sentiment", tags=["sentiment"], response_model=schemas.Classification, openapi_extra=schemas.TEXT_BODY
-)
-async def judge_text(call: Current, query: Chosen) -> Answer:
+@v1.post("/sentiment", tags=["sentiment"], response_model=schemas.Opinion, openapi_extra=schemas.TEXT_BODY)
+async def judge_text(call: Current, query: Explained) -> Answer:
     """Whether an English text is positive or negative. A long text is read whole."""
     model = call.service.catalogue.get(Sentiment, query.model)
-    return await model.predict(await bodies.read_text(call))
+    return await model.predict(await bodies.read_text(call), explain=query.explain)
 
 
 @v1.post(
@@ -106,65 +84,9 @@ async def _each(items: Sequence[T], predict: Callable[[T], Awaitable[Answer]]) -
             return error.body()
 
     results: list[Answer] = []
-    for start in range(0, len(items), _BATCH_STEP):
-        results += await asyncio.gather(*map(one, items[start : start + _BATCH_STEP]))
+    for start in range(0, len(items), STEP):
+        results += await asyncio.gather(*map(one, items[start : start + STEP]))
     return {"results": results}
-
-
-_TABLES = {
-    kind: {"schema": {"type": "string"}} for kind in ("text/csv", "text/plain", "application/x-ndjson")
-}
-
-
-@v1.post(
-    "/birds",
-    tags=["birds"],
-    response_model=schemas.Survey,
-    responses={200: {"content": _TABLES}},
-    openapi_extra=schemas.AUDIO_BODY,
-)
-async def hear_birds(call: Current, query: Annotated[schemas.BirdQuery, Query()]) -> Answer | None:
-    """Which birds sing in a recording of any length, and when."""
-    service = call.service
-    scan = Scan(service.catalogue.get(Birds, query.model), query)
-    with ExitStack() as files:
-        (upload,) = await bodies.read_files(
-            call,
-            ("file",),
-            limit_mb=service.settings.max_audio_mb,
-            room=service.disk,
-            new_file=lambda: files.enter_context(SpooledTemporaryFile(MEGABYTE // 4)),
-        )
-        short = upload.file.seek(0, 2) < _SHORT_RECORDING
-        upload.file.seek(0)
-
-        async def work() -> Answer:
-            async with service.short_recordings if short else service.long_recordings:
-                if query.format == "ndjson":
-                    return await _stream(call, scan, upload.file)
-                return await scan.whole(upload.file)
-
-        answer = await call.unless_gone(work())
-    if query.format == "json":
-        return answer
-    if query.format == "ndjson":
-        await call.reply_lines([{"type": "summary", **answer}], last=True)
-        return None
-    text = await offload(
-        lambda: tables.table(query.format, [tables.Scored(bodies.file_name(upload), answer)])
-    )
-    kind = b"text/csv" if query.format == "csv" else b"text/plain"
-    warnings = [(b"x-warnings", json.dumps(answer["warnings"]).encode())] if answer["warnings"] else []
-    await call.reply(text.encode(), kind + b"; charset=utf-8", headers=warnings)
-    return None
-
-
-async def _stream(call: Call, scan: Scan, file: IO[bytes]) -> Answer:
-    async with aclosing(scan.stream(file)) as steps:
-        async for found in steps:
-            if found:
-                await call.reply_lines([{"type": "detection", **detection} for detection in found])
-    return scan.summary()
 
 
 @v1.get("/models", tags=["operation"])

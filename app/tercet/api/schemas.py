@@ -11,13 +11,42 @@ class ModelQuery(BaseModel):
     model: str | None = Field(None, description="A name from /v1/models. By default, the task's own.")
 
 
+class ExplainQuery(ModelQuery):
+    explain: bool = Field(False, description="Add an `explanation` to the answer.")
+
+
 class BirdQuery(BirdOptions, ModelQuery):
-    pass
+    progress: bool = Field(False, description="With format=ndjson, add lines that say how far it has got.")
+
+
+class SpectrogramQuery(BaseModel, extra="forbid"):
+    width: int = Field(2000, ge=16, le=16_000, description="In pixels. A short recording gives fewer.")
+    format: Literal["json", "png"] = "json"
 
 
 class Error(BaseModel):
     error: str = Field(description="A sentence that names the cause.")
     code: str = Field(examples=["empty_input"])
+
+
+ERRORS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "The cause, in words."}}
+_PICTURE = "A grey PNG as a data: URL."
+
+
+class Seen(BaseModel):
+    picture: str = Field(description=f"The network's input. {_PICTURE}")
+    feature_maps: list[str] = Field(description="The first convolution's output, a picture a channel.")
+
+
+class Word(BaseModel):
+    text: str
+    start: int = Field(description="Where it stands in the text, in code points.")
+    end: int
+    weight: float = Field(description="The log odds that it adds to the answer's label.")
+
+
+class Words(BaseModel):
+    words: list[Word]
 
 
 class Judged(BaseModel):
@@ -31,9 +60,18 @@ class Classification(Judged):
     probabilities: dict[str, float]
 
 
+class Digit(Classification):
+    explanation: Seen | None = None
+
+
+class Opinion(Classification):
+    explanation: Words | None = None
+
+
 class Number(Judged):
     text: str = Field(description="As written, with separators.", examples=["25.574"])
     digits: str = Field(examples=["25574"])
+    explanation: Seen | None = None
 
 
 class Results(BaseModel):
@@ -59,9 +97,16 @@ class Survey(BaseModel):
     warnings: list[str]
 
 
+class Spectrogram(BaseModel):
+    picture: str = Field(description=f"Dark is loud. {_PICTURE}")
+    duration_s: float = Field(description="The time at its right edge.")
+    top_hz: float = Field(description="The pitch at its top. The scale is linear, from 0.")
+    warnings: list[str]
+
+
 class ModelInfo(BaseModel):
     name: str
-    task: str
+    task: str | None = Field(description="A model with none is served at /v2 alone.")
     architecture: str
     parameters: int
     labels: list[str]

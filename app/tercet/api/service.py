@@ -9,8 +9,10 @@ from tercet.api.metrics import Metrics
 from tercet.errors import TercetError
 from tercet.runtime import memory
 from tercet.settings import MEGABYTE, Settings
-from tercet.tasks.base import Task
+from tercet.tasks.base import Model
 from tercet.tasks.catalogue import TASKS, Catalogue
+
+_NO_TASK = "none"
 
 log = logging.getLogger("tercet")
 
@@ -38,9 +40,11 @@ class Service:
     def __init__(self, settings: Settings, routes: Sequence[str], metrics_folder: Path | None) -> None:
         self.settings = settings
         # A worker that replaces a dead one must not stop the service over a folder that broke meanwhile.
-        replacement = metrics_folder is not None and len(list(metrics_folder.iterdir())) >= settings.workers
+        replacement = metrics_folder is not None and len(list(metrics_folder.iterdir())) >= (
+            settings.workers or 1
+        )
         self.catalogue = Catalogue(settings, strict=not replacement)
-        self.metrics = Metrics(metrics_folder, routes, list(TASKS))
+        self.metrics = Metrics(metrics_folder, routes, [*TASKS, _NO_TASK])
         self.requests = Room(settings.max_requests, "requests")
         self.memory = Room(settings.max_memory_mb * MEGABYTE, "uploads in memory")
         self.disk = Room(settings.max_disk_mb * MEGABYTE, "uploads on disk")
@@ -50,6 +54,14 @@ class Service:
         self._reloading = asyncio.Lock()
         for model in self.catalogue.models.values():
             self._watch(model)
+
+    def admits(self, size: int) -> bool:
+        """Whether a picture of so many bytes is within every limit just now."""
+        return (
+            self.requests.used < self.requests.size
+            and self.memory.used + size <= self.memory.size
+            and size <= self.settings.max_image_mb * MEGABYTE
+        )
 
     async def reload(self) -> None:
         """Requests in flight finish on the models that they began with."""
@@ -67,8 +79,8 @@ class Service:
             for delay_s in (0, 5, 30):
                 asyncio.get_running_loop().call_later(delay_s, memory.release)
 
-    def _watch(self, model: Task) -> None:
-        metrics, task = self.metrics, model.manifest.task
+    def _watch(self, model: Model) -> None:
+        metrics, task = self.metrics, model.manifest.task or _NO_TASK
 
         def on_batch(rows: int, waited_s: float, model_s: float) -> None:
             metrics.batch_rows.observe((task,), rows)

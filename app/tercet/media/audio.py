@@ -6,6 +6,7 @@ from typing import IO
 
 import av
 import numpy as np
+from av.audio.fifo import AudioFifo
 from av.audio.frame import AudioFrame
 from av.audio.resampler import AudioResampler
 from av.audio.stream import AudioStream
@@ -22,6 +23,7 @@ _OPTIONS = {
     "max_probe_packets": "1",  # FFmpeg would search megabytes of a WAV file for a hidden codec
 }
 _WAV_PACKET = 262_144  # bytes: large packets mean few trips through Python
+_GATHERED = 16_384  # samples
 _UNFILLED = range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 0x1_0000_0000)  # sizes that mean "unknown"
 SAMPLE_RATES = range(4_000, 768_001)
 MAX_CHANNELS = 32
@@ -121,22 +123,26 @@ class Recording:
     def _resample(self, frames: Iterator[AudioFrame | float]) -> Iterator[Samples]:
         resampler = None
         source = None
+        held = AudioFifo()  # a codec's frames are small, and each trip through the resampler has a cost
         for frame in frames:
             if isinstance(frame, float):
+                yield from _convert(resampler, held)
                 self._lost_s += frame
                 self.duration_s += frame
                 yield np.zeros((1, max(0, round(frame * self._sample_rate))), np.float32)
             else:
                 # Joined MP3 files change their rate or channels midway.
                 if resampler is None or source != (frame.format.name, frame.layout, frame.rate):
-                    yield from _convert(resampler, None)
+                    yield from _convert(resampler, held, last=True)
                     source = (frame.format.name, frame.layout, frame.rate)
-                    resampler = self._resampler(frame)
+                    resampler, held = self._resampler(frame), AudioFifo()
                 self.duration_s += frame.samples / frame.rate
                 frame.pts = None
-                yield from _convert(resampler, frame)
+                held.write(frame)
+                if held.samples >= _GATHERED:
+                    yield from _convert(resampler, held)
             self._check_length(self.duration_s)
-        yield from _convert(resampler, None)
+        yield from _convert(resampler, held, last=True)
 
     def _resampler(self, frame: AudioFrame) -> AudioResampler:
         if frame.rate not in SAMPLE_RATES or frame.layout.nb_channels > MAX_CHANNELS:
@@ -169,11 +175,14 @@ class _Nameless:
             return -1
 
 
-def _convert(resampler: AudioResampler | None, frame: AudioFrame | None) -> Iterator[Samples]:
-    for out in resampler.resample(frame) if resampler else ():
+def _convert(resampler: AudioResampler | None, held: AudioFifo, *, last: bool = False) -> Iterator[Samples]:
+    if resampler is None:
+        return
+    frames = resampler.resample(held.read()) if held.samples else []
+    for out in frames + (resampler.resample(None) if last else []):
         channels = out.layout.nb_channels
         packed = np.frombuffer(out.planes[0], np.float32, out.samples * channels)  # type: ignore[call-overload]
-        yield packed.reshape(-1, channels).T
+        yield np.ascontiguousarray(packed.reshape(-1, channels).T)
 
 
 def to_mono(block: Samples) -> Samples:
@@ -184,9 +193,10 @@ def to_mono(block: Samples) -> Samples:
         mono: Samples = block[0]
         return mono
     # Differences stress the band in which birds sing over rumble that all channels share.
-    change = np.diff(block.astype(np.float64), axis=1)
-    covariance = change @ change.T
-    signs = np.where(covariance[covariance.diagonal().argmax()] < 0, -1, 1) / len(block)
+    with np.errstate(over="ignore", invalid="ignore"):  # a float file may hold any values
+        change = np.diff(block, axis=1)
+        liveliest = change[np.vecdot(change, change).argmax()]
+        signs = np.where(np.vecdot(change, liveliest) < 0, -1, 1) / len(block)
     mono = signs.astype(np.float32) @ block
     return mono
 

@@ -1,5 +1,6 @@
 """A picture file to upright grey pixels."""
 
+import base64
 import io
 import math
 import re
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import cv2
+import kornia_rs
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
@@ -29,8 +31,10 @@ cv2.setNumThreads(0)
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 _PNG_END = b"IEND\xaeB`\x82"
-_PNG_EXTRAS = re.compile(b"tRNS|eXIf|acTL|iCCP")
-_TINY_PIXELS = 100 * 100
+_PNG_EXTRAS = re.compile(b"tRNS|acTL|iCCP")
+_PNG_HEADER = struct.Struct(">16xIIBB")
+_PNG_MODES = {0: "mono", 2: "rgb", 6: "rgba"}
+SMALL_BYTES = 100_000
 _SMALL_PIXELS = 400 * 400
 _WORK_PIXELS = 160_000  # a region is shrunk by a whole factor, to no less than this
 _STRIP_PIXELS = 1_000_000
@@ -41,32 +45,26 @@ _TURNS = {2: (1, 0, 0), 3: (1, 1, 0), 4: (0, 1, 0), 5: (0, 0, 1), 6: (0, 1, 1), 
 
 def is_small_png(data: bytes, max_megapixels: float) -> bool:
     """A small, plain PNG such as a canvas saves, which needs none of `Picture`'s care."""
-    if not (data.startswith(_PNG_START) and data.endswith(_PNG_END) and 45 < len(data) < 100_000):
+    if not (data.startswith(_PNG_START) and data.endswith(_PNG_END) and 45 < len(data) < SMALL_BYTES):
         return False
-    width, height, depth, colour = struct.unpack_from(">IIBB", data, 16)
+    width, height, depth, colour = _PNG_HEADER.unpack_from(data)
     return (
         width * height <= min(_SMALL_PIXELS, max_megapixels * 1e6)
         and depth == 8
-        and colour in (0, 2, 6)
-        and not _PNG_EXTRAS.search(data)
+        and colour in _PNG_MODES
+        and (data[37:41] == b"IDAT" or not _PNG_EXTRAS.search(data, 0, data.rfind(b"IDAT")))
+        and b"eXIf" not in data  # it may also follow the pixels
     )
 
 
 def read_small_png(data: bytes) -> Grey | None:
-    """None if OpenCV refuses it without saying why."""
-    # Pillow inflates faster, and OpenCV starts sooner.
-    if math.prod(struct.unpack_from(">II", data, 16)) > _TINY_PIXELS:
-        with _reading():
-            image = Image.open(io.BytesIO(data), formats=["PNG"])
-            if image.width * image.height > _SMALL_PIXELS:  # a second header, behind the one that was checked
-                return None
-            return _flatten(np.asarray(image))
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
+    """None if it is damaged. The Rust decoder takes a third of Pillow's time, or less."""
+    width, height, _, colour = _PNG_HEADER.unpack_from(data)
+    try:
+        pixels = kornia_rs.io.decode_image_png_u8(data, (height, width), _PNG_MODES[colour])
+    except Exception:
         return None
-    if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB)
-    return _flatten(pixels)
+    return _flatten(pixels if colour else pixels[..., 0])
 
 
 class Picture:
@@ -109,6 +107,14 @@ class Picture:
             grey = _flatten(_pixels(image, box))
         grey = grey[:: -1 if flip else 1, :: -1 if mirror else 1]
         return np.ascontiguousarray(grey.T if swap else grey)
+
+
+def png(grey: Grey) -> bytes:
+    return cv2.imencode(".png", grey)[1].tobytes()
+
+
+def data_url(grey: Grey) -> str:
+    return "data:image/png;base64," + base64.b64encode(png(grey)).decode()
 
 
 @contextmanager
@@ -154,16 +160,16 @@ def _flatten(pixels: np.ndarray) -> Grey:
     if pixels.ndim == 2:
         return pixels
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    planes = cv2.split(pixels)
     # Yellow on white, or red on green, is faint in grey and strong in one colour.
     if (contrast := _range(grey)) < 100:
-        strongest = max(planes[:3], key=_range)
+        strongest = max(cv2.split(pixels)[:3], key=_range)
         if _range(strongest) > 2.5 * contrast:
             grey = strongest
-    if len(planes) == 4:
-        least, most, _, _ = cv2.minMaxLoc(planes[3])
-        if least <= most / 2:
-            grey = _on_paper(grey, planes[3], most)
+    if pixels.shape[2] == 4:
+        packed = pixels.view("<u4")  # alpha is the top byte
+        least = int(packed.min()) >> 24
+        if least < 128 and least <= (most := int(packed.max()) >> 24) / 2:
+            grey = _on_paper(grey, cv2.extractChannel(pixels, 3), most)
     return np.asarray(grey, np.uint8)
 
 

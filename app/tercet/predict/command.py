@@ -19,6 +19,8 @@ from tercet.tasks.birds.options import BirdOptions
 from tercet.tasks.birds.task import Birds, Scan
 from tercet.tasks.catalogue import locate
 
+tqdm.monitor_interval = 0  # no thread may run when the workers are forked
+
 _SUFFIXES = {
     "digits": files.PICTURES,
     "numbers": files.PICTURES,

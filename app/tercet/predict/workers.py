@@ -6,18 +6,20 @@ import multiprocessing
 import os
 import re
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from multiprocessing.connection import wait
 from pathlib import Path
 
 from tercet.errors import TercetError
 from tercet.media.text import decode_text
-from tercet.runtime.threads import usable_cores
+from tercet.runtime import memory
+from tercet.runtime.machine import usable_cores
 from tercet.settings import MEGABYTE, Settings
 from tercet.tasks.base import Answer, Task
 from tercet.tasks.birds import tables
@@ -29,7 +31,6 @@ from tercet.tasks.sentiment import Sentiment
 
 _GROUP_FILES = 32  # small files go to a worker this many at a time
 _GROUP_BYTES = MEGABYTE
-_GROUPS_TO_PAY_FOR_A_PROCESS = 3
 
 
 def start_time(path: Path) -> datetime.datetime | None:
@@ -46,10 +47,11 @@ class Job:
     folder: Path
     options: BirdOptions
     settings: Settings
+    threads: int = 1
 
     @cached_property
     def model(self) -> Task:
-        return load(self.folder, self.settings, self.task)
+        return load(self.folder, self.settings.model_copy(update={"threads": self.threads}), self.task)
 
     async def answer(self, path: Path) -> Answer:
         """The answer, or the error that stands in its place."""
@@ -94,14 +96,18 @@ def answers(job: Job, paths: list[Path]) -> Iterator[tuple[Path, Answer]]:
             size = 0
         groups[-1].append(path)
         size += path.stat().st_size
-    worth = len(groups) if job.task == "birds" else len(groups) // _GROUPS_TO_PAY_FOR_A_PROCESS
-    workers = min(usable_cores(), worth)
-    if workers < 2 or job.model.session.device == "cuda":
+    workers = 1 if job.model.session.device == "cuda" else max(1, min(usable_cores(), len(groups)))
+    threads = job.settings.model_copy(update={"workers": workers}).model_threads
+    if job.model.session.device == "cpu" and threads > 1:
+        job = replace(job, threads=threads)
+    memory.reuse()
+    if workers == 1:
         for group in groups:
             yield from job.answer_group(group)
         return
-    fresh = Job(job.task, job.folder, job.options, job.settings.model_copy(update={"workers": workers}))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (fresh,))
+    # A forked worker need not import or load anything. It is safe while this process has no other threads.
+    method, given = ("fork", job) if sys.platform == "linux" else ("spawn", replace(job))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker, (given,))
     try:
         for done in as_completed([pool.submit(_answer_group, group) for group in groups]):
             yield from done.result()

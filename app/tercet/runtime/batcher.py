@@ -1,124 +1,91 @@
-"""Batches whatever is already waiting. There is no timer: a lone request runs at once."""
+"""Batches the rows that are already waiting."""
 
 import asyncio
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from tercet.errors import TercetError
-from tercet.runtime.session import Array
+from tercet.runtime.line import Line, Waiting
+from tercet.runtime.tensors import Array
 
 # A batch that should take less than this runs on the event loop, which saves two thread switches.
 INLINE_S = 0.004
-# A row joins a batch only if at most this share of its length would be padding.
-_MOST_PADDING = 0.25
+_CANDIDATES = 256  # rows behind the oldest that may join it
+
+Row = tuple[Array, bool]  # and whether it may be padded
+Outputs = tuple[Array, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batching:
     max_rows: int
-    cpu_rows: int | None = None  # a lower limit for a CPU, where a large batch falls out of its cache
     max_elements: int = 1 << 62  # in a batch of more than one row, padding included
     pad_value: int | None = None  # rows may differ in their last axis; the graph ignores this value
+    most_padding: float = 0.2  # the share of a row that may be padding
     fixed_sizes: Sequence[int] = ()  # row counts to round up to, where each new shape has a cost
 
 
-class _Waiting(NamedTuple):
-    row: Array
-    future: asyncio.Future[Array]
-    since: float
-
-
-class Batcher:
+class Batcher(Line[Row, Outputs]):
     def __init__(
-        self, run: Callable[[Array], Array], example: Array, batching: Batching, *, max_queue: int
+        self,
+        run: Callable[[Array], Sequence[Array]],
+        example: Array,
+        batching: Batching,
+        *,
+        max_queue: int,
+        executor: Executor | None = None,
     ) -> None:
+        """With an `executor`, every batch runs there."""
+        super().__init__(max_queue=max_queue, executor=executor)
         self._run = run
         self._example = example
         self._batching = batching
-        self._max_queue = max_queue
-        self._queue: list[_Waiting] = []
-        self._worker: asyncio.Task[None] | None = None
-        # Told each batch's rows, how long its oldest row waited, and how long the model took.
-        self.on_batch: Callable[[int, float, float], None] = lambda rows, waited_s, model_s: None
-        self.on_depth: Callable[[int], None] = lambda change: None
-        for size in batching.fixed_sizes:
-            run(np.stack([example] * size))
-        self._element_s = min(self._timed(example[None])[1] for _ in range(3)) / example.size
+        self._fixed_axes = None if batching.pad_value is None else -1
+        seconds = min(self._timed([(example, True)])[1] for _ in range(3))
+        self._quick_elements = 0 if executor else INLINE_S / seconds * example.size
 
-    def submit(self, row: Array) -> asyncio.Future[Array]:
-        """The scores of one row. A row that the graph cannot take never joins a batch."""
-        example = self._example
-        fixed = None if self._batching.pad_value is None else -1
+    def submit(self, row: Array, *, padded: bool = True) -> asyncio.Future[Outputs]:
+        """The row's part of each output. A row that the graph cannot take never joins a batch."""
+        example, fixed = self._example, self._fixed_axes
         if row.dtype != example.dtype or row.shape[:fixed] != example.shape[:fixed] or not row.size:
             raise TercetError(
                 "bad_request",
                 f"The model takes {example.dtype} {example.shape}, not {row.dtype} {row.shape}.",
             )
-        if len(self._queue) >= self._max_queue:
-            raise TercetError("overloaded", "The model's queue is full. Try again shortly.")
-        loop = asyncio.get_running_loop()
-        future: asyncio.Future[Array] = loop.create_future()
-        self._queue.append(_Waiting(row, future, time.perf_counter()))
-        self.on_depth(1)
-        if self._worker is None or self._worker.done():
-            self._worker = loop.create_task(self._drain())
-        return future
+        return self._enqueue((row, padded))
 
-    async def _drain(self) -> None:
-        while self._queue:
-            if batch := self._take():
-                await self._score(batch)
-            await asyncio.sleep(0)
-
-    def _take(self) -> list[_Waiting]:
-        """The oldest row and those of about its length. Rows whose caller has left are dropped."""
-        batch: list[_Waiting] = []
-        rest: list[_Waiting] = []
-        shortest = longest = 0
-        for position, item in enumerate(self._queue):
-            if len(batch) == self._batching.max_rows:
-                rest += self._queue[position:]
+    def _choose(self, queue: list[Waiting[Row]]) -> list[Waiting[Row]]:
+        """The rows nearest in length to the oldest, within the limits."""
+        batching = self._batching
+        if batching.pad_value is None:
+            return queue[: batching.max_rows]
+        size, may_pad = queue[0].item[0].size, queue[0].item[1]
+        least_share = 1 - batching.most_padding * may_pad
+        shortest = longest = size
+        batch = queue[:1]
+        for waiting in sorted(queue[1:_CANDIDATES], key=lambda waiting: abs(waiting.item[0].size - size)):
+            row, padded = waiting.item
+            low, high = min(shortest, row.size), max(longest, row.size)
+            if len(batch) == batching.max_rows or high * (len(batch) + 1) > batching.max_elements:
                 break
-            if item.future.done():
-                continue
-            size = item.row.size
-            low, high = min(shortest or size, size), max(longest, size)
-            if not batch or (
-                low >= high * (1 - _MOST_PADDING) and high * (len(batch) + 1) <= self._batching.max_elements
-            ):
-                batch.append(item)
+            if padded == may_pad and low >= high * least_share:
+                batch.append(waiting)
                 shortest, longest = low, high
-            else:
-                rest.append(item)
-        self.on_depth(len(rest) - len(self._queue))
-        self._queue = rest
         return batch
 
-    async def _score(self, batch: list[_Waiting]) -> None:
-        try:
-            tensor = self._stack([item.row for item in batch])
-            if tensor.size * self._element_s < INLINE_S:
-                scores, seconds = self._timed(tensor)
-            else:
-                scores, seconds = await asyncio.to_thread(self._timed, tensor)
-        except Exception as error:
-            for item in batch:
-                if len(batch) > 1:  # find the row at fault, so that it fails alone
-                    await self._score([item])
-                elif not item.future.done():
-                    item.future.set_exception(error)
-            return
-        self.on_batch(len(batch), time.perf_counter() - seconds - batch[0].since, seconds)
-        for item, row in zip(batch, scores, strict=False):
-            if not item.future.done():
-                item.future.set_result(row)
+    def _is_quick(self, items: list[Row]) -> bool:
+        return len(items) * items[0][0].size < self._quick_elements
+
+    def _work(self, items: list[Row]) -> Iterable[Outputs]:
+        return zip(*self._run(self._stack([row for row, _ in items])), strict=True)
 
     def _stack(self, rows: list[Array]) -> Array:
         count = next((size for size in self._batching.fixed_sizes if size >= len(rows)), len(rows))
+        if count == 1:
+            return np.ascontiguousarray(rows[0][None])
         rows += rows[:1] * (count - len(rows))
         if self._batching.pad_value is None:
             return np.array(rows)
@@ -127,7 +94,3 @@ class Batcher:
         for place, row in zip(tensor, rows, strict=True):
             place[..., : row.shape[-1]] = row
         return tensor
-
-    def _timed(self, tensor: Array) -> tuple[Array, float]:
-        started = time.perf_counter()
-        return self._run(tensor), time.perf_counter() - started

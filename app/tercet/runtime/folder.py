@@ -1,16 +1,24 @@
 """A model folder: `model.onnx` and `model.json`. Nothing in it is executed or unpickled."""
 
 import hashlib
+import json
 from pathlib import Path
-from typing import Final, Literal
+from typing import Final, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from tercet.errors import TercetError
 
 GRAPH: Final = "model.onnx"
 LOCATION: Final = "location.onnx"
 MANIFEST: Final = "model.json"
+_NO_TASK: dict[str, object] = {
+    "task": None,
+    "architecture": "unknown",
+    "parameters": 0,
+    "labels": [],
+    "licence": "not stated",
+}
 
 
 class InputSettings(BaseModel):
@@ -38,10 +46,10 @@ class Location(BaseModel):
 
 class Manifest(BaseModel):
     format_version: Literal[1] = 1
-    task: str
+    task: str | None
     architecture: str
     parameters: int
-    labels: list[str] = Field(min_length=1)
+    labels: list[str]
     common_names: list[str] | None = None
     input: InputSettings = InputSettings()
     calibration: Calibration = Calibration()
@@ -50,15 +58,33 @@ class Manifest(BaseModel):
     licence: str
     sha256: str = ""
 
+    @model_validator(mode="after")
+    def _has_labels(self) -> Self:
+        if self.task and not self.labels:
+            raise ValueError("a model with a task needs labels")
+        return self
+
+
+def is_model(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() or bool(_graphs(folder))
+
 
 def read_manifest(folder: Path) -> Manifest:
+    """A model with no task needs none."""
     try:
-        return Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        stated = json.loads((folder / MANIFEST).read_bytes())
+        if isinstance(stated, dict) and stated and stated.get("task") is None:
+            stated = _NO_TASK | stated
+        return Manifest.model_validate(stated)
+    except FileNotFoundError:
+        return Manifest.model_validate(_NO_TASK)
     except OSError as error:
         raise broken(folder, f"{MANIFEST}: {error.strerror}") from None
     except ValidationError as error:
         first = error.errors()[0]
         raise broken(folder, " ".join([MANIFEST, *map(str, first["loc"]), first["msg"]])) from None
+    except ValueError as error:
+        raise broken(folder, f"{MANIFEST} is not JSON: {error}") from None
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -66,14 +92,27 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
-def read_graph(folder: Path, name: str, sha256: str) -> bytes:
+def checked_graph(folder: Path, name: str, sha256: str) -> Path:
     try:
-        graph = (folder / name).read_bytes()
+        with (folder / name).open("rb") as file:
+            found = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise broken(folder, f"{name}: {error.strerror}") from None
-    if hashlib.sha256(graph).hexdigest() != sha256:
+    if found != sha256:
         raise broken(folder, f"{name} does not have the hash that {MANIFEST} states")
-    return graph
+    return folder / name
+
+
+def _graphs(folder: Path) -> list[Path]:
+    """`model.onnx`, or else the folder's ONNX file if it has just one."""
+    graphs = [folder / GRAPH] if (folder / GRAPH).exists() else list(folder.glob("[!.]*.onnx"))
+    return graphs if len(graphs) == 1 else []
+
+
+def sole_graph(folder: Path) -> Path:
+    if not (graphs := _graphs(folder)):
+        raise broken(folder, f"it needs {GRAPH}, or exactly one other ONNX file")
+    return graphs[0]
 
 
 def broken(folder: Path, cause: str) -> TercetError:

@@ -6,22 +6,23 @@ from pathlib import Path
 from typing import TypeVar
 
 from tercet.errors import TercetError
-from tercet.runtime.folder import GRAPH, MANIFEST, broken, read_manifest
+from tercet.runtime.folder import MANIFEST, broken, is_model, read_manifest
 from tercet.settings import Settings
-from tercet.tasks.base import Task
+from tercet.tasks.base import Model, Task
 from tercet.tasks.birds.task import Birds
 from tercet.tasks.digits import Digits
 from tercet.tasks.numbers import Numbers
+from tercet.tasks.plain import Plain
 from tercet.tasks.sentiment import Sentiment
 
 TASKS: dict[str, type[Task]] = {"digits": Digits, "numbers": Numbers, "sentiment": Sentiment, "birds": Birds}
-_NAMES = {kind: name for name, kind in TASKS.items()}
+_NAMES: dict[type[Model], str] = {kind: name for name, kind in TASKS.items()}
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the models inside the package; a checkout has them at its top.
 BUNDLED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1] / "models"
 
 log = logging.getLogger("tercet")
-T = TypeVar("T", bound=Task)
+T = TypeVar("T", bound=Model)
 
 
 def find_folders(settings: Settings) -> dict[str, Path]:
@@ -35,7 +36,7 @@ def find_folders(settings: Settings) -> dict[str, Path]:
         folder.name: folder
         for root in filter(None, (BUNDLED, settings.models))
         for folder in sorted(root.iterdir())
-        if (folder / MANIFEST).exists() or (folder / GRAPH).exists()
+        if is_model(folder)
     }
 
 
@@ -47,25 +48,37 @@ def locate(name: str, settings: Settings) -> Path:
     return folders.get(name) or Path(name).resolve()
 
 
-def load(folder: Path, settings: Settings, task: str | None = None) -> Task:
+def load(folder: Path, settings: Settings, task: str) -> Task:
     manifest = read_manifest(folder)
-    if manifest.task not in TASKS or task not in (None, manifest.task):
-        raise broken(folder, f"its task is {manifest.task!r}, not {task or ' or '.join(TASKS)}")
-    return TASKS[manifest.task](folder, manifest, settings)
+    if manifest.task != task:
+        stated = f"its task is {manifest.task!r}" if manifest.task else f"it has no {MANIFEST} with a task"
+        raise broken(folder, f"{stated}, and {task!r} is needed")
+    return TASKS[task](folder, manifest, settings)
+
+
+def _load_any(folder: Path, settings: Settings) -> Model:
+    """A folder that is named after a task must have that task."""
+    manifest = read_manifest(folder)
+    task = folder.name if folder.name in TASKS else manifest.task
+    if task is None:
+        return Plain(folder, manifest, settings)
+    if task not in TASKS:
+        raise broken(folder, f"its task is {task!r}, not {' or '.join(TASKS)}")
+    return load(folder, settings, task)
 
 
 class Catalogue:
     def __init__(self, settings: Settings, *, strict: bool) -> None:
         """Unless `strict`, a broken folder is logged and left out."""
         self._settings = settings
-        self.models: dict[str, Task] = {}
+        self.models: dict[str, Model] = {}
         self.models = (
             {n: self._load(folder) for n, folder in find_folders(settings).items()}
             if strict
             else self.reloaded()
         )
 
-    def reloaded(self) -> dict[str, Task]:
+    def reloaded(self) -> dict[str, Model]:
         """Every folder loaded, checked and warmed afresh. Where one is broken, its old model stays."""
         models = {}
         for name, folder in find_folders(self._settings).items():
@@ -77,20 +90,26 @@ class Catalogue:
                     models[name] = self.models[name]
         return models
 
-    def _load(self, folder: Path) -> Task:
-        model = load(folder, self._settings, folder.name if folder.name in TASKS else None)
+    def _load(self, folder: Path) -> Model:
+        model = _load_any(folder, self._settings)
         note = f". {model.session.note}" if model.session.note else ""
         log.info("model %r is ready on %s%s", model.name, model.session.device, note)
         return model
 
     def get(self, kind: type[T], name: str | None) -> T:
-        model = self.models.get(name or _NAMES[kind])
+        name = name or _NAMES[kind]
+        model = self.models.get(name)
         if not isinstance(model, kind):
-            raise _unknown(name or _NAMES[kind], (n for n, m in self.models.items() if isinstance(m, kind)))
+            raise _unknown(name, (n for n, m in self.models.items() if isinstance(m, kind)))
         return model
+
+    def named(self, name: str) -> Model:
+        if name not in self.models:
+            raise _unknown(name, self.models)
+        return self.models[name]
 
 
 def _unknown(name: str, known: Iterable[str]) -> TercetError:
     return TercetError(
-        "unknown_model", f"There is no model {name[:80]!r} for this task. Choose from: {', '.join(known)}."
+        "unknown_model", f"There is no model {name[:80]!r} for this route. Choose from: {', '.join(known)}."
     )

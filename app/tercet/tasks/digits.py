@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tercet.runtime.batcher import Batching
-from tercet.runtime.session import Array
+from tercet.runtime.tensors import Array
 from tercet.tasks.base import Answer
 from tercet.tasks.handwriting import HandwritingTask
 from tercet.tasks.writing import Writing, with_pen
@@ -18,6 +18,7 @@ _THINNEST = 1.9  # pen width in the box, in pixels; MNIST's is about 2.6
 
 class Digits(HandwritingTask):
     extra_outputs = (0, 1)  # "not one digit", where the network was taught it
+    bounds = (0, 1)
 
     def set_up(self, folder: Path) -> tuple[Array, Batching]:
         return np.zeros((1, SIZE, SIZE), np.float32), Batching(max_rows=64)
@@ -41,15 +42,10 @@ class Digits(HandwritingTask):
         mass = moments["m00"] or 1
         left = min(max(round(SIZE / 2 - moments["m10"] / mass), 0), SIZE - width)
         top = min(max(round(SIZE / 2 - moments["m01"] / mass), 0), SIZE - height)
-        framed = cv2.copyMakeBorder(
-            ink,
-            top,
-            SIZE - height - top,
-            left,
-            SIZE - width - left,
-            cv2.BORDER_CONSTANT | cv2.BORDER_ISOLATED,
-        )
-        return framed[None].astype(np.float32) / (cv2.minMaxLoc(ink)[1] or 1)
+        row = np.zeros((1, SIZE, SIZE), np.float32)
+        row[0, top : top + height, left : left + width] = ink
+        row /= cv2.minMaxLoc(ink)[1] or 1
+        return row
 
     def answer(self, scores: Array, row: Array) -> Answer:
         return self.verdict(scores.tolist())

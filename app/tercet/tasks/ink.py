@@ -5,22 +5,26 @@ import numpy as np
 
 # Less contrast than this, in grey levels, is taken for an empty page.
 _FAINTEST = 8
-_DISTANCES = np.abs(np.subtract.outer(range(256), range(256))).astype(np.uint8)  # between grey levels
 _SMALL = 100  # pixels: a picture no larger is a crop of the writing, not a scene around it
+_CUBES = np.arange(256.0) ** 3
+_TINY = 40  # pixels: a smaller picture has no room for ruled lines
 
 
 def ink_map(grey: np.ndarray) -> np.ndarray | None:
     """None if the page is blank."""
     edge = grey[0].tobytes() + grey[-1].tobytes() + grey[:, 0].tobytes() + grey[:, -1].tobytes()
-    if edge.count(edge[0]) < len(edge):
+    paper = edge[0]
+    # A canvas or a clean scan has one paper colour all the way round. In a tiny one, a stroke may touch it.
+    if (plain := edge.count(paper)) < len(edge) and not (
+        max(grey.shape) < _TINY and plain > 0.85 * len(edge) and grey.tobytes().count(paper) > grey.size / 2
+    ):
         return _from_photo(grey)
-    # A canvas or a clean scan has one paper colour all the way round.
-    ink = cv2.LUT(grey, _DISTANCES[edge[0]])
-    if min(grey.shape) > _SMALL:
+    ink = ~grey if paper == 255 else cv2.absdiff(grey, float(paper)) if paper else grey.copy()  # type: ignore[call-overload]
+    if min(grey.shape) > _SMALL and (inked := cv2.countNonZero(ink)) > 0.95 * _SMALL**2:
         # So has a photo that was pasted on a plain ground, as in a screenshot.
         left, top, width, height = cv2.boundingRect(ink)
         inside = np.s_[top + 8 : top + height - 8, left + 8 : left + width - 8]
-        pasted = min(width, height) > _SMALL and cv2.countNonZero(ink) > 0.95 * width * height
+        pasted = min(width, height) > _SMALL and inked > 0.95 * width * height
         if pasted and (inner := _from_photo(grey[inside])) is not None:
             ink[:] = 0
             ink[inside] = inner
@@ -38,15 +42,26 @@ def _from_photo(grey: np.ndarray) -> np.ndarray | None:
     small = min(grey.shape) <= _SMALL
     ink = _darkening(grey, reach) if small else _within_scene(cv2.GaussianBlur(grey, (3, 3), 0.7), reach)
 
-    levels = np.percentile(ink[:: 1 + side // 128, :: 1 + side // 128], (10, 45, 45 if small else 85))
-    ink = cv2.subtract(ink, float(levels[1]))  # type: ignore[call-overload]
-    faintest = max(1.5 * _FAINTEST, 6 * float(np.diff(levels).max()))  # six times the paper's grain
-    if min(grey.shape) >= 40:
+    levels = _quantiles(ink[:: 1 + side // 128, :: 1 + side // 128], 0.1, 0.45, 0.45 if small else 0.85)
+    ink = cv2.subtract(ink, levels[1])  # type: ignore[call-overload]
+    faintest = max(1.5 * _FAINTEST, 6 * max(levels[1] - levels[0], levels[2] - levels[1]))  # 6 x the grain
+    if min(grey.shape) >= _TINY:
         ink = _without_rules(ink, faintest / 2)
         if side < 2 * min(grey.shape) or not small:
-            ink = _without_rules(np.ascontiguousarray(ink.T), faintest / 2).T
+            ink = _without_rules(cv2.transpose(ink), faintest / 2)
+            ink = cv2.transpose(ink)
     peak = _peak(ink)
     return cv2.convertScaleAbs(ink, alpha=255 / peak) if peak >= min(faintest, 60) else None
+
+
+def _quantiles(values: np.ndarray, *shares: float) -> list[float]:
+    """As `np.quantile`, which takes ten times as long over a few bytes."""
+    ordered = np.sort(values, None, kind="stable")
+    places = [divmod(share * (len(ordered) - 1), 1) for share in shares]
+    return [
+        float(ordered[int(at)]) * (1 - part) + float(ordered[int(at) + (part > 0)]) * part
+        for at, part in places
+    ]
 
 
 def _peak(ink: np.ndarray) -> float:
@@ -60,24 +75,30 @@ def _peak(ink: np.ndarray) -> float:
 def _closed(grey: np.ndarray, reach: int, *, endless: bool = False) -> np.ndarray:
     """The picture without what is dark and narrower than `reach`: a morphological closing."""
     half = reach // 2
-    if endless:
-        wide = cv2.copyMakeBorder(grey, *[2 * half] * 4, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-        return _slide(_slide(wide, reach, np.maximum), reach, np.minimum)
-    for pick, beyond in ((np.maximum, 0), (np.minimum, 255)):
-        grey = _slide(
-            cv2.copyMakeBorder(grey, half, half, half, half, cv2.BORDER_CONSTANT, value=beyond), reach, pick
+    if endless:  # each axis is widened as late, and narrowed as early, as it can be
+        tall = _slide(
+            cv2.copyMakeBorder(grey, 2 * half, 2 * half, 0, 0, cv2.BORDER_REPLICATE), reach, np.maximum, 0
         )
+        wide = _slide(
+            cv2.copyMakeBorder(tall, 0, 0, 2 * half, 2 * half, cv2.BORDER_REPLICATE), reach, np.maximum, 1
+        )
+        return _slide(_slide(wide, reach, np.minimum, 0), reach, np.minimum, 1)
+    for pick, beyond in ((np.maximum, 0), (np.minimum, 255)):
+        framed = cv2.copyMakeBorder(grey, half, half, half, half, cv2.BORDER_CONSTANT, value=beyond)
+        grey = _slide(_slide(framed, reach, pick, 0), reach, pick, 1)
     return grey
 
 
-def _slide(values: np.ndarray, size: int, pick: np.ufunc) -> np.ndarray:
-    """`pick` over every square of `size`. By doubling it takes log(size) passes; OpenCV takes `size`."""
+def _slide(values: np.ndarray, size: int, pick: np.ufunc, axis: int) -> np.ndarray:
+    """`pick` over every run of `size`. By doubling it takes log(size) passes; OpenCV takes `size`."""
+    rows, columns = values.shape
+    flat, apart = values.ravel(), 1 if axis else columns  # one long loop is faster than one for each row
     covered = 1
     while step := min(covered, size - covered):
-        values = pick(values[step:], values[:-step])
-        values = pick(values[:, step:], values[:, :-step])
+        flat = pick(flat[step * apart :], flat[: -step * apart])
         covered += step
-    return values
+    shape = (rows, columns - size + 1) if axis else (rows - size + 1, columns)
+    return np.ndarray(shape, np.uint8, flat, strides=(columns, 1))
 
 
 def _within_scene(grey: np.ndarray, reach: int) -> np.ndarray:
@@ -106,7 +127,7 @@ def _darkening(grey: np.ndarray, reach: int, *, endless: bool = False) -> np.nda
 def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
     if max(grey.shape) <= _SMALL:
         edge = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1], grey[::4, ::4].ravel()])
-        paper = float(np.median(edge))
+        (paper,) = _quantiles(edge, 0.5)
         return bool(np.mean((grey - paper) ** 3) > 0)
     shrink = max(1, reach // 50)
     shape = max(1, grey.shape[1] // shrink), max(1, grey.shape[0] // shrink)
@@ -118,7 +139,7 @@ def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
         return [_closed(shade, size) - shade for shade in (small, 255 - small)]
 
     span = float(np.ptp(small))
-    lean = float(np.median(small) - small.mean())  # positive where most is light and a little is dark
+    lean = _quantiles(small, 0.5)[0] - cv2.mean(small)[0]  # positive where most is light and a little is dark
     if lean > 0.1 * span:
         return False
     # Two clean levels, of which the rarer is light and reaches from top to bottom: a tight crop.
@@ -139,12 +160,14 @@ def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
 
 def _energy(contrast: np.ndarray) -> float:
     """Cubed, so that a few strong strokes outweigh much faint grain."""
-    return float(np.bincount(contrast.ravel(), minlength=256) @ np.arange(256.0) ** 3)
+    return float(np.bincount(contrast.ravel(), minlength=256) @ _CUBES)
 
 
 def _without_rules(ink: np.ndarray, faintest: float) -> np.ndarray:
     """Erase thin lines that cross the whole picture, and mend the strokes that cross them."""
     height, width = ink.shape
+    if np.count_nonzero(ink.max(0) > faintest) < 0.9 * width:  # nothing comes near to crossing it
+        return ink
     tall = cv2.dilate(ink, np.ones((3, 1), np.uint8))  # lets a tilted line hold a level run
     runs = cv2.morphologyEx(tall, cv2.MORPH_OPEN, np.ones((1, max(9, width // 20) | 1), np.uint8))
     peak = _peak(ink)

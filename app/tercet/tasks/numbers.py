@@ -8,7 +8,7 @@ import numpy as np
 
 from tercet.errors import TercetError
 from tercet.runtime.batcher import Batching
-from tercet.runtime.session import Array
+from tercet.runtime.tensors import Array
 from tercet.tasks.base import Answer
 from tercet.tasks.handwriting import HandwritingTask
 from tercet.tasks.writing import Writing, with_pen
@@ -42,6 +42,8 @@ def read_steps(logits: Array) -> tuple[list[int], float]:
 
 class Numbers(HandwritingTask):
     extra_outputs = (1,)  # CTC's blank
+    bounds = (PADDING, 1)
+    most_values = 2 * HEIGHT * _MOST_COLUMNS
 
     def set_up(self, folder: Path) -> tuple[Array, Batching]:
         batching = Batching(max_rows=16, max_elements=HEIGHT * _MOST_COLUMNS, pad_value=PADDING)

@@ -1,7 +1,6 @@
 """The sentiment of a text of any length."""
 
 import asyncio
-import os
 import re
 from pathlib import Path
 
@@ -10,59 +9,96 @@ from tokenizers import Tokenizer
 
 from tercet.errors import TercetError
 from tercet.runtime.batcher import Batching
-from tercet.runtime.session import Array
+from tercet.runtime.tensors import Array
 from tercet.tasks.base import Answer, Task
 from tercet.tasks.text import clean
-
-os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # its pool is sized for the host
+from tercet.tasks.tokens import Encoder
+from tercet.tasks.words import passages
 
 TOKENIZER = "tokenizer.json"
-_INLINE_CHARACTERS = 4000
+_INLINE_CHARACTERS = 8000
 _WORD = re.compile(r"[^\W\d_]+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SAMPLED_WORDS = 40
 _READABLE = 0.5
 
 
-def encode(tokenizer: Tokenizer, cleaned: str) -> list[list[int]]:
-    """One row of token ids, or several where the tokenizer has a length limit. Nothing is cut."""
-    encoding = tokenizer.encode_batch_fast([cleaned])[0]
-    return [encoding.ids, *(piece.ids for piece in encoding.overflowing)]
-
-
 class Sentiment(Task):
     def set_up(self, folder: Path) -> tuple[Array, Batching]:
         settings = self.manifest.input
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # a "[PAD]" that a user types is just text
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # a "[PAD]" that a user types is just text
         if settings.max_tokens:
-            self._tokenizer.enable_truncation(settings.max_tokens)
-        words = (token.lstrip("Ġ▁").lower() for token in self._tokenizer.get_vocab())
-        self._words = {word for word in words if len(word) > 1 or word in "ai"}
-        example = np.array(encode(self._tokenizer, "a good day " * 20)[0])
+            tokenizer.enable_truncation(settings.max_tokens)
+        self._encode = Encoder(tokenizer)
+        self.bounds = (0, len(self._encode.vocabulary) - 1)
+        self.most_values = settings.max_tokens or self.settings.max_characters
+        words = (token.lstrip("Ġ▁") for token in self._encode.vocabulary)
+        self._words = {
+            word if word.islower() else word.lower() for word in words if word[1:] or word in "aiAI"
+        }
+        example = np.array(self._encode("a good day " * 20)[0])
         return example, Batching(max_rows=64, max_elements=4096, pad_value=settings.pad_id)
 
-    async def predict(self, text: str) -> Answer:
-        if len(text) > self.settings.max_characters:
+    async def predict(self, text: str, *, explain: bool = False) -> Answer:
+        limit = self.settings.max_characters
+        if explain:
+            limit = min(limit, self.settings.max_explained)
+        if len(text) > limit:
+            purpose = " for an explanation" * explain
             raise TercetError(
-                "too_large",
-                f"The text has {len(text)} characters; the limit is {self.settings.max_characters}.",
+                "too_large", f"The text has {len(text)} characters; the limit{purpose} is {limit}."
             )
-        small = len(text) <= _INLINE_CHARACTERS
-        rows, known = await self.decode(lambda: self._read(text), small=small)
-        if not known:
-            return self.verdict([0.0] * len(self.manifest.labels)) | {"uncertain": True}
-        if len(rows) == 1:
-            logits = await self.batcher.submit(rows[0])
-        else:
-            pieces = await asyncio.gather(*map(self.batcher.submit, rows))
-            logits = np.average(pieces, 0, [len(row) for row in rows])
-        scale = len(rows[0]) ** -self.manifest.calibration.length_power
+        rows, known = await self.decode(lambda: self._read(text), small=len(text) <= _INLINE_CHARACTERS)
+        logits = await self._logits(rows)
         if known < _READABLE:  # the few words that it knows give a lean, and no more
-            return self.verdict((logits * scale * known**2).tolist()) | {"uncertain": True}
-        return self.verdict((logits * scale).tolist())
+            answer = self.verdict((logits * known**2).tolist()) | {"uncertain": True}
+        else:
+            answer = self.verdict(logits.tolist())
+        if explain:
+            words = (
+                await self._weigh_words(text, self.manifest.labels.index(str(answer["label"])))
+                if known
+                else []
+            )
+            answer["explanation"] = {"words": words}
+        return answer
+
+    async def _logits(self, rows: list[Array]) -> Array:
+        if not rows:
+            return np.zeros(len(self.manifest.labels))
+        if len(rows) == 1:
+            logits = (await self.batcher.submit(rows[0]))[0]
+        else:
+            pieces = [outputs[0] for outputs in await self.score_rows(rows)]
+            logits = np.average(pieces, 0, [len(row) for row in rows])
+        scaled: Array = logits * len(rows[0]) ** -self.manifest.calibration.length_power
+        return scaled
+
+    async def _weigh_words(self, text: str, label: int) -> list[Answer]:
+        """How far the label's log odds fall when each word is left out of its passage."""
+
+        async def log_odds(passage: str) -> float:
+            small = len(passage) <= _INLINE_CHARACTERS
+            rows = await self.decode(lambda: self._rows(clean(passage)), small=small)
+            logits = await self._logits(rows) / self.manifest.calibration.temperature
+            return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
+
+        weighed: list[Answer] = []
+        for spans in passages(text):
+            first, last = spans[0][0], spans[-1][1]
+            variants = [text[first:start] + text[end:last] for start, end in spans]
+            whole, *without = await asyncio.gather(*map(log_odds, [text[first:last], *variants]))
+            weighed += [
+                {"text": text[start:end], "start": start, "end": end, "weight": round(whole - rest, 4)}
+                for (start, end), rest in zip(spans, without, strict=True)
+            ]
+        return weighed
+
+    def _rows(self, cleaned: str) -> list[Array]:
+        return [np.array(row, np.int64) for row in self._encode(cleaned) if row]
 
     def _read(self, text: str) -> tuple[list[Array], float]:
         """Rows of token ids, and the share of letters, from all over the text, that are in known words."""
@@ -76,8 +112,4 @@ class Sentiment(Task):
             raise TercetError("empty_input", "The text is empty.")
         words = _WORD.findall(" ".join(chunks[:: 1 + len(chunks) // _SAMPLED_WORDS]).lower())
         known = sum([len(word) for word in words if word in self._words])
-        if not known:
-            return [], 0
-        return [np.array(row, np.int64) for row in encode(self._tokenizer, cleaned)], known / sum(
-            map(len, words)
-        )
+        return (self._rows(cleaned), known / sum(map(len, words))) if known else ([], 0)

@@ -26,7 +26,7 @@ _CHARACTERS = str.maketrans(
     | dict.fromkeys("\u201c\u201d", '"')
     | dict.fromkeys("\u2013\u2014", "-")
 )
-_TAG = re.compile(r"</?(?:br|p|div|span|a|b|i|u|em|strong|li|ul|ol|h[1-6])(?:\s[^<>]{0,500})?/?>", re.I)
+TAG = re.compile(r"</?(?:br|p|div|span|a|b|i|u|em|strong|li|ul|ol|h[1-6])(?:\s[^<>]{0,500})?/?>", re.I)
 _EMOTICON = re.compile(r"[:;]['-]?(?:(\)+|D)|\(+)(?!\w)")
 _STRETCHED = re.compile(r"([a-zA-Z])\1\1+")
 _SPLIT_NOT = re.compile(r" n ?'t\b")  # "does n't", as text that was once tokenised has it
@@ -34,7 +34,7 @@ _SPLIT_NOT = re.compile(r" n ?'t\b")  # "does n't", as text that was once tokeni
 
 def clean(text: str) -> str:
     """Drop HTML, spell out emoji, and straighten quotes and decorative letters."""
-    text = _TAG.sub(" ", text)
+    text = TAG.sub(" ", text)
     # Python refuses to convert a character reference of thousands of digits.
     text = html.unescape(re.sub(r"&#\d{9,}", " ", text))
     if not text.isascii():

@@ -1,5 +1,6 @@
 """Where the writing is in a picture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -72,12 +73,11 @@ def in_pixels(grey: np.ndarray, *, sheets: int = 2) -> Writing:
     if ink is None:
         raise TercetError("empty_input", "The picture is blank: it has no writing in it.")
     mask = cv2.threshold(ink, STROKE_LEVEL, 1, cv2.THRESH_BINARY)[1]
-    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    (left, top, width, height), outlines = _outlined(mask)
     # The outline of a hole runs the other way round from that of a mark.
     if len(outlines) > 1 and sum([cv2.contourArea(points, True) <= 0 for points in outlines]) > 1:
         mask = _marks_that_belong(ink, mask)
-        outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    left, top, width, height = cv2.boundingRect(mask)
+        (left, top, width, height), outlines = _outlined(mask)
     if max(width, height) < 4:
         raise TercetError("empty_input", "The picture is blank but for a speck.")
     mask = mask[top : top + height, left : left + width]
@@ -96,13 +96,20 @@ def in_pixels(grey: np.ndarray, *, sheets: int = 2) -> Writing:
     return Writing(ink, left, top, width, height, 2 * area / (outline + 4))
 
 
+def _outlined(mask: np.ndarray) -> tuple[Sequence[int], Sequence[np.ndarray]]:
+    """The box around all marks, and their outlines."""
+    left, top, width, height = box = cv2.boundingRect(mask)
+    within = mask[top : top + height, left : left + width] if width else mask
+    return box, cv2.findContours(within, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
 def _is_sheet(mask: np.ndarray, area: int) -> bool:
     """A light card on a dark table, or a frame drawn around the writing."""
     if min(mask.shape) < 0.3 * max(mask.shape) and area > 0.97 * mask.size:
         return False  # a thick 1
     rim = max(2, min(mask.shape) // 30)
-    sides = mask[:rim].max(0), mask[-rim:].max(0), mask[:, :rim].max(1), mask[:, -rim:].max(1)
-    return area > 0.78 * mask.size or all(side.mean() > 0.95 for side in sides)
+    sides = mask[:rim], mask[-rim:], mask.T[:rim], mask.T[-rim:]
+    return area > 0.78 * mask.size or all(np.count_nonzero(x.max(0)) > 0.95 * x.shape[1] for x in sides)
 
 
 def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from onnx.utils import Extractor
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from tercet.runtime.folder import GRAPH, Manifest, read_graph
+from tercet.runtime.folder import GRAPH, Manifest
 from tercet.tasks.birds.task import Birds
 from tercet.tasks.catalogue import load, locate
 from tercet_training import export
@@ -32,7 +32,8 @@ def train_head(
     assert isinstance(model, Birds)
 
     def embed(windows: list[np.ndarray]) -> Tensor:
-        return torch.tensor(np.concatenate([model.session.output("embedding", row[None]) for row in windows]))
+        feeds = ({model.session.inputs[0].name: row[None]} for row in windows)
+        return torch.tensor(np.concatenate([model.session.run_named(x, ["embedding"])[0] for x in feeds]))
 
     def read(clips: list[Clip]) -> list[tuple[Tensor, int]]:
         """Each clip's embeddings, and its class; the one past the last is "none"."""
@@ -88,7 +89,7 @@ def train_head(
 
     weight = head.weight.detach() / spread
     bias = head.bias.detach() - weight @ mean
-    graph = _with_head(read_graph(folder, GRAPH, model.manifest.sha256), weight.numpy(), bias.numpy())
+    graph = _with_head((folder / GRAPH).read_bytes(), weight.numpy(), bias.numpy())
     examples = [torch.randn(count, model.window) / 10 for count in (1, 3)]
     export.check_parity(graph, lambda rows: head((embed(list(rows.numpy())) - mean) / spread), examples)
     change = (len(labels) - len(model.names)) * (len(mean) + 1)

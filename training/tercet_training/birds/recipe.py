@@ -99,7 +99,7 @@ def _read(graph: bytes, settings: InputSettings, clips: list[Clip]) -> list[np.n
     session = Session(graph, example, device="cpu", threads=torch.get_num_threads())
     return [
         np.concatenate(
-            [session.run(row[None]) for row in clip.windows(settings.sample_rate, settings.window_s)]
+            [session.run(row[None])[0] for row in clip.windows(settings.sample_rate, settings.window_s)]
         )
         for clip in tqdm(clips, "calibrating")
     ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tercet.runtime.session import Array
+from tercet.runtime.tensors import Array
 
 # Chosen on the bundled model's validation clips, alone and joined into long recordings.
 _COUNTED = 4  # windows of each species

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tercet.runtime.folder import LOCATION, Location, read_graph
-from tercet.runtime.session import Array, Session
+from tercet.runtime.folder import LOCATION, Location, checked_graph
+from tercet.runtime.session import Session
+from tercet.runtime.tensors import Array
 
 ANY_WEEK = -1
 _LEAST_WEIGHT = 0.002  # a vagrant that is heard very clearly can still be named
@@ -19,12 +20,12 @@ def week_of(date: datetime.date | None) -> int:
 
 class Prior:
     def __init__(self, folder: Path, location: Location) -> None:
-        graph = read_graph(folder, LOCATION, location.sha256)
+        graph = checked_graph(folder, LOCATION, location.sha256)
         self._session = Session(graph, np.zeros(3, np.float32), device="cpu", threads=1)
         self._usual = location.usual
 
     def log_weights(self, lat: float, lon: float, date: datetime.date | None) -> Array:
         """What to add to each species' log odds. It is never positive."""
-        scores = self._session.run(np.array([[lat, lon, week_of(date)]], np.float32))[0]
+        scores = self._session.run(np.array([[lat, lon, week_of(date)]], np.float32))[0][0]
         weights: Array = np.log(np.clip(scores / self._usual, _LEAST_WEIGHT, 1))
         return weights

@@ -12,8 +12,8 @@ import numpy as np
 
 from tercet.errors import TercetError
 from tercet.media.audio import Recording, windows
-from tercet.runtime.batcher import Batching
-from tercet.runtime.session import Array
+from tercet.runtime.batcher import Batching, Outputs
+from tercet.runtime.tensors import Array
 from tercet.tasks.base import Answer, Task
 from tercet.tasks.birds.evidence import Evidence, sigmoid
 from tercet.tasks.birds.options import BirdOptions
@@ -24,6 +24,8 @@ _STEP_WINDOWS = {"cpu": 8, "cuda": 32}
 
 
 class Birds(Task):
+    cpu_rows = 4
+
     def set_up(self, folder: Path) -> tuple[Array, Batching]:
         manifest = self.manifest
         if not (manifest.input.sample_rate and manifest.input.window_s):
@@ -36,7 +38,7 @@ class Birds(Task):
         for index, names in enumerate(self.names):
             for name in names:
                 self._by_name.setdefault(_key(name), []).append(index)
-        return np.zeros(self.window, np.float32), Batching(max_rows=32, cpu_rows=4)
+        return np.zeros(self.window, np.float32), Batching(max_rows=32)
 
     def choose(self, species: list[str]) -> Array:
         """The indices of the named species, or of all."""
@@ -106,7 +108,7 @@ class Scan:
             file, sample_rate=task.sample_rate, max_hours=task.settings.max_audio_hours
         )
         count = _STEP_WINDOWS[task.session.device]
-        scoring: dict[int, asyncio.Future[Array]] = {}
+        scoring: dict[int, asyncio.Future[Outputs]] = {}
         taken = 0
         with closing(self._recording.blocks()) as blocks:
             source = windows(blocks, size=task.window, hop=self._hop)
@@ -115,7 +117,9 @@ class Scan:
                     rows = await task.decode(lambda: list(islice(source, count)), small=False)
                     if taken:
                         yield [
-                            x for index, scores in scoring.items() for x in self._detect(index, await scores)
+                            x
+                            for index, scores in scoring.items()
+                            for x in self._detect(index, (await scores)[0])
                         ]
                     if not rows:
                         break
@@ -131,11 +135,15 @@ class Scan:
                     scores.cancel()
         yield [*self._open.values(), *self._best_of_the_undetected()]
 
+    def heard_s(self) -> float:
+        """How much has been decoded, while `stream` runs."""
+        return round(self._recording.duration_s, 4)
+
     def summary(self) -> Answer:
         """The answer for the whole recording, once `stream` has ended."""
         return {
             "model": self._task.name,
-            "duration_s": round(self._recording.duration_s, 4),
+            "duration_s": self.heard_s(),
             "species": [self._named(index, confidence) for index, confidence in self._species()],
             "warnings": self._warnings + self._recording.warnings,
         }

@@ -1,0 +1,82 @@
+"""The protocol's JSON objects."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StrictBool, StrictInt
+
+Size = Annotated[StrictInt, Field(ge=0, lt=1 << 40)]
+
+
+class InputParameters(BaseModel):
+    binary_data_size: Size | None = None
+
+
+class Input(BaseModel):
+    name: str
+    shape: list[Size] = Field(max_length=32)
+    datatype: str
+    parameters: InputParameters | None = None
+    data: Any = Field(None, description="The values in row-major order, flat or nested.")
+
+
+class OutputParameters(BaseModel):
+    binary_data: StrictBool | None = None
+    # Triton's extensions change what an output means, so they are refused and not ignored.
+    classification: None = None
+    shared_memory_region: None = None
+
+
+class RequestedOutput(BaseModel):
+    name: str
+    parameters: OutputParameters | None = None
+
+
+class RequestParameters(BaseModel):
+    binary_data_output: StrictBool = False
+
+
+class InferenceRequest(BaseModel):
+    id: str | None = None
+    parameters: RequestParameters | None = None
+    inputs: list[Input] = Field(max_length=1000)
+    outputs: list[RequestedOutput] | None = Field(None, max_length=1000)
+
+
+class TensorMetadata(BaseModel):
+    name: str
+    datatype: str
+    shape: list[int] = Field(description="-1 stands for any size.")
+
+
+class Output(TensorMetadata):
+    data: list[Any]
+
+
+class InferenceResponse(BaseModel):
+    model_name: str
+    model_version: str
+    id: str | None = None
+    outputs: list[Output]
+
+
+class ServerMetadata(BaseModel):
+    name: str
+    version: str
+    extensions: list[str]
+
+
+class ModelMetadata(BaseModel):
+    name: str
+    versions: list[str]
+    platform: str
+    inputs: list[TensorMetadata]
+    outputs: list[TensorMetadata]
+
+
+_EXAMPLE = {"inputs": [{"name": "input_ids", "shape": [1, 2], "datatype": "INT64", "data": [1000, 2000]}]}
+BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/json": {"schema": {"type": "object"}, "example": _EXAMPLE}},
+    }
+}

@@ -1,0 +1,52 @@
+"""A client that openapi-python-client generates calls every /v1 route."""
+
+import io
+import os
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from support.pictures import png
+from support.sounds import song, wav
+
+
+def test_a_generated_client_calls_every_route(server, tmp_path, monkeypatch):
+    tools = Path(sys.executable).parent
+    command = [tools / "openapi-python-client", "generate", "--meta=none", f"--url={server.url}/openapi.json"]
+    variables = os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run([*command, "--output-path=generated"], cwd=tmp_path, env=variables, check=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    models, types = import_module("generated.models"), import_module("generated.types")
+    paths = server.get("/openapi.json").json()["paths"]
+    uncalled = {x["operationId"]: x for path in paths if path.startswith("/v1") for x in paths[path].values()}
+
+    def file(data):
+        return types.File(io.BytesIO(data), "upload")
+
+    with import_module("generated").Client(server.url, raise_on_unexpected_status=True) as client:
+
+        def call(name, **arguments):
+            tag = next(x for path in paths.values() for x in path.values() if x["operationId"] == name)[
+                "tags"
+            ][0]
+            uncalled.pop(name, None)
+            return import_module(f"generated.api.{tag}.{name}").sync(client=client, **arguments)
+
+        digit = call("read_digit", body=models.ReadDigitFilesBody(file(png("7"))), explain=True)
+        assert (digit.label, len(digit.explanation.feature_maps)) == ("7", 16)
+        assert call("read_digit", body=file(png("2"))).label == "2"
+        assert call("read_digit", body=file(b"junk")).code == "unsupported_media"
+        assert call("read_number", body=models.ReadNumberFilesBody(file(png("12.50")))).text == "12.50"
+        good, bad = call("read_digits", body=models.ReadDigitsBody([file(png("4")), file(b"")])).results
+        assert (good.label, bad.code) == ("4", "empty_input")
+        assert call("judge_text", body=models.JudgeTextJsonBody("Superb.")).label == "positive"
+        results = call("judge_texts", body=models.JudgeTextsBody(["Superb.", "Dull."])).results
+        assert [result.label for result in results] == ["positive", "negative"]
+        survey = call(
+            "hear_birds", body=models.HearBirdsFilesBody(file(wav(song()))), top_k=1, lat=20, lon=85
+        )
+        assert survey.species[0].common_name == "Indian Cuckoo"
+        assert call("draw_spectrogram", body=file(wav(song())), width=100).duration_s == 6
+        assert len(call("list_models").models) == 4
+    assert not uncalled
