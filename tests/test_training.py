@@ -20,6 +20,7 @@ from tercet.runtime.session import Session
 from tercet.settings import Settings
 from tercet.tasks.catalogue import BUNDLED, load
 from tercet_training import export
+from tercet_training.birds import network as birds
 from tercet_training.loop import Plan, fit
 from tercet_training.numbers.recipe import stack
 from tercet_training.run import Run
@@ -31,7 +32,7 @@ CALLS = [(900,), (2000, 2400), (5000, 4200, 5000, 4200, 5000)]
 
 def train(task, data, out, *flags):
     assert main(["train", task, "--data", str(data), "--out", str(out), *map(str, flags)]) == 0
-    return load(out, Settings())
+    return load(out, Settings(), task)
 
 
 @pytest.fixture(scope="module")
@@ -62,8 +63,8 @@ def test_the_number_recipe_runs(little_mnist, tmp_path):
 def test_padding_does_not_reach_a_numbers_scores():
     rows = [torch.rand(1, 32, columns) for columns in (40, 52)]
     session = Session((BUNDLED / "numbers/model.onnx").read_bytes(), rows[0].numpy(), device="cpu", threads=1)
-    assert session.run(stack(rows).numpy())[0, :10] == pytest.approx(
-        session.run(rows[0][None].numpy())[0], abs=1e-3
+    assert session.run(stack(rows).numpy())[0][0, :10] == pytest.approx(
+        session.run(rows[0][None].numpy())[0][0], abs=1e-3
     )
 
 
@@ -157,6 +158,15 @@ def test_own_bird_classes_on_birdnet(recordings, imported_birdnet, tmp_path):
     model = train("birds", recordings, tmp_path / "mine", "--base", imported_birdnet)
     assert (model.manifest.scores["validation top-1"], model.sample_rate) == (1, 48_000)
     assert model.manifest.licence == "CC-BY-NC-SA-4.0"
+
+
+def test_the_graphs_spectrogram_is_that_of_an_fft():
+    sound = song(1, rate=birds.SAMPLE_RATE)
+    frames = np.lib.stride_tricks.sliding_window_view(sound / np.abs(sound).max(), birds.FFT)[:: birds.HOP]
+    power = np.abs(np.fft.rfft(frames * np.hanning(birds.FFT + 1)[:-1])) ** 2
+    hz, edges = np.fft.rfftfreq(birds.FFT, 1 / birds.SAMPLE_RATE), birds.band_edges_hz()
+    bands = [np.average(power, 1, np.interp(hz, edges[i : i + 3], [0, 1, 0])) for i in range(birds.MELS)]
+    np.testing.assert_allclose(birds.MelPower()(torch.tensor(sound)[None])[0], bands, 1e-2)
 
 
 def test_the_whole_bird_recipe_runs(recordings, tmp_path):

@@ -38,7 +38,9 @@ def train_network(run: Run, train: list[Clip], held: list[Clip], labels: list[st
 
     def spectrogram(samples: np.ndarray) -> Tensor:
         waveform = torch.tensor(samples)[None]
-        power: Tensor = network.power(pad(waveform, (0, max(0, SAMPLE_RATE // 4 - len(samples)))))
+        power: Tensor = network.power(
+            pad(waveform, (0, max(len(samples) % 2, SAMPLE_RATE // 4 - len(samples))))
+        )
         return power[0]
 
     def prepare() -> list[Tensor]:

@@ -23,28 +23,38 @@ def band_edges_hz() -> np.ndarray:
 
 
 class MelPower(nn.Module):
-    """The DFT is a convolution, because onnxruntime has no CUDA kernel for STFT."""
+    """The DFT is a convolution, because onnxruntime has no CUDA kernel for STFT.
+
+    Even and odd samples are transformed apart, as in an FFT's first step. Their sum is bin k and their
+    difference mirrors it in the upper half, which halves the work.
+    """
 
     dft: Tensor
     filters: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        bins = np.arange(LOW_HZ * FFT // SAMPLE_RATE, HIGH_HZ * FFT // SAMPLE_RATE + 1)
-        angle = 2 * np.pi * np.outer(bins, np.arange(FFT)) / FFT
+        lower = np.arange(LOW_HZ * FFT // SAMPLE_RATE, FFT // 4 + 1)
+        angle = 2 * np.pi * np.outer(lower, np.arange(FFT)) / FFT
         dft = np.concatenate([np.cos(angle), np.sin(angle)]) * np.hanning(FFT + 1)[:-1]
         edges = band_edges_hz()
-        hz = bins * SAMPLE_RATE / FFT
+        hz = np.concatenate([lower, FFT // 2 - lower]) * SAMPLE_RATE / FFT
         filters = np.stack([np.interp(hz, edges[i : i + 3], [0, 1, 0]) for i in range(MELS)])
+        filters[:, -1] = 0  # the middle bin is in both halves
         filters /= filters.sum(1, keepdims=True)
-        self.register_buffer("dft", torch.tensor(dft[:, None]).float(), persistent=False)
+        halves = np.concatenate([dft[:, ::2], dft[:, 1::2]])
+        self.register_buffer("dft", torch.tensor(halves[:, None]).float(), persistent=False)
         self.register_buffer("filters", torch.tensor(filters).float(), persistent=False)
 
-    def forward(self, waveform: Tensor) -> Tensor:  # [batch, samples]
+    def forward(self, waveform: Tensor) -> Tensor:  # [batch, an even number of samples]
         waveform = waveform / (waveform.abs().amax(1, keepdim=True) + 1e-12)
-        parts = nn.functional.conv1d(waveform[:, None], self.dft, stride=HOP)
-        real, imaginary = torch.split(parts * parts, self.filters.shape[1], 1)
-        return self.filters @ (real + imaginary)  # [batch, MELS, frames]
+        apart = waveform.reshape(waveform.shape[0], -1, 2).transpose(1, 2)
+        count = self.filters.shape[1]
+        even, odd = torch.split(nn.functional.conv1d(apart, self.dft, stride=HOP // 2, groups=2), count, 1)
+        squares = [torch.split(part * part, count // 2, 1) for part in (even + odd, even - odd)]
+        return self.filters @ torch.cat(
+            [real + imaginary for real, imaginary in squares], 1
+        )  # [batch, MELS, frames]
 
 
 class Classifier(nn.Module):
