@@ -2,13 +2,17 @@ PYTHON ?= python3
 # NVIDIA's libraries are large, so they are installed only where the driver answers.
 GPU := $(shell nvidia-smi >/dev/null 2>&1 && echo cuda)
 
-.PHONY: serve test lint
+.PHONY: serve test test-cluster lint
 
 serve: .venv/serve$(GPU).installed
 	.venv/bin/tercet serve $(ARGS)
 
 test: .venv/dev.installed
 	.venv/bin/pytest $(ARGS)
+
+# Ray listens on every address, so the cluster gets a network of its own, with nothing but loopback.
+test-cluster: .venv/dev.installed
+	unshare --map-root-user --net sh -c 'ip link set lo up && .venv/bin/pytest -m cluster -s $(ARGS)'
 
 lint: .venv/dev.installed
 	.venv/bin/ruff check .
