@@ -24,7 +24,7 @@ class Batching:
     max_rows: int
     max_elements: int = 1 << 62  # in a batch of more than one row, padding included
     pad_value: int | None = None  # rows may differ in their last axis; the graph ignores this value
-    most_padding: float = 0.2  # the share of a row that may be padding
+    most_padding: float = 0.25  # the share of a row that may be padding
     fixed_sizes: Sequence[int] = ()  # row counts to round up to, where each new shape has a cost
 
 

@@ -36,7 +36,7 @@ def clean(text: str) -> str:
     """Drop HTML, spell out emoji, and straighten quotes and decorative letters."""
     text = TAG.sub(" ", text)
     # Python refuses to convert a character reference of thousands of digits.
-    text = html.unescape(re.sub(r"&#\d{9,}", " ", text))
+    text = html.unescape(re.sub(r"&#\d{9,}", " ", text)) if "&" in text else text
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_CHARACTERS))
     text = _EMOTICON.sub(lambda found: " happy " if found[1] else " sad ", text)

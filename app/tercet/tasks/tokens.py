@@ -3,6 +3,7 @@
 import os
 import re
 import string
+from typing import Any
 
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
@@ -19,13 +20,13 @@ def encode(tokenizer: Tokenizer, cleaned: str) -> list[list[int]]:
 
 
 class Encoder:
-    """`encode`, in a quarter of the time where the tokenizer is plain WordPiece.
+    """`encode`, in a third of the time where the tokenizer is plain WordPiece.
 
     Most words are then one token, which a dictionary finds. The library gets only the rest.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+        self._tokenizer, self._model = tokenizer, tokenizer.model
         self.vocabulary: dict[str, int] = tokenizer.get_vocab()
         self._by_word = (
             isinstance(tokenizer.model, models.WordPiece)
@@ -40,13 +41,16 @@ class Encoder:
         if not self._by_word:
             return encode(self._tokenizer, cleaned)
         pieces = _PIECE.findall(cleaned.lower() if cleaned.isascii() else cleaned)
-        found = list(map(self.vocabulary.get, pieces))
-        rare = [at for at, known in enumerate(found) if known is None]
-        spelled = self._tokenizer.encode_batch_fast([pieces[at] for at in rare]) if rare else ()
+        found: list[Any] = list(map(self.vocabulary.get, pieces))
         ids: list[int] = []
         done = 0
-        for at, encoding in zip([*rare, len(found)], [*spelled, None], strict=True):
-            ids += found[done:at]  # type: ignore[arg-type]
-            ids += encoding.ids if encoding else ()
+        for at in [at for at, known in enumerate(found) if known is None]:
+            ids += found[done:at]
+            ids += self._spell(pieces[at])
             done = at + 1
-        return [ids]
+        return [ids + found[done:]]
+
+    def _spell(self, piece: str) -> list[int]:
+        if piece.isascii() and piece.isalnum():
+            return [token.id for token in self._model.tokenize(piece.lower())]
+        return encode(self._tokenizer, piece)[0]

@@ -1,5 +1,6 @@
 """Training pictures, each put through the same steps as a user's."""
 
+import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,9 +14,8 @@ from torch.nn.functional import affine_grid, grid_sample, interpolate, max_pool2
 from tqdm import tqdm
 
 from tercet.errors import TercetError
-from tercet.media.image import Picture
 from tercet.tasks.digits import SIZE, Digits
-from tercet.tasks.writing import in_picture, in_pixels
+from tercet.tasks.writing import in_pixels
 from tercet_training.digits import strangers
 from tercet_training.handwriting import lines, sets
 from tercet_training.handwriting.glyphs import Glyphs
@@ -36,7 +36,7 @@ def from_files(files: list[tuple[Path, str]], labels: list[str]) -> Examples:
     rows = []
     for path, _ in files:
         try:
-            rows.append(Digits.tensor(in_picture(Picture(path.read_bytes(), max_megapixels=128))))
+            rows.append(Digits.prepare(path.read_bytes(), math.inf))
         except TercetError as error:
             raise TercetError("bad_data", f"{path}: {error}") from None
     targets = torch.tensor([labels.index(label) for _, label in files]).long()

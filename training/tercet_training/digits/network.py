@@ -3,18 +3,18 @@
 from torch import nn
 
 
-def _convolution(inputs: int, outputs: int, kernel: int) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, outputs, kernel, bias=False), nn.BatchNorm2d(outputs)]
+def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> list[nn.Module]:
+    return [nn.Conv2d(inputs, outputs, kernel, stride, stride - 1, bias=False), nn.BatchNorm2d(outputs)]
 
 
 def lenet(classes: int) -> nn.Sequential:
     """LeNet's plan with today's parts. Channels come in eights, which suits vector registers."""
     return nn.Sequential(
-        *_convolution(1, 16, 5), nn.MaxPool2d(2), nn.ReLU(),  # [16, 12, 12]
-        *_convolution(16, 32, 3), nn.ReLU(),  # [32, 10, 10]
-        *_convolution(32, 40, 3), nn.MaxPool2d(2), nn.ReLU(),  # [40, 4, 4]
-        nn.Flatten(), nn.Linear(640, 160), nn.BatchNorm1d(160), nn.ReLU(),
-        nn.Dropout(0.15), nn.Linear(160, classes),
+        *_convolution(1, 16, 5, stride=2), nn.ReLU(),  # [16, 13, 13]
+        *_convolution(16, 24, 3), nn.MaxPool2d(2, ceil_mode=True), nn.ReLU(),  # [24, 6, 6]
+        *_convolution(24, 48, 3), nn.ReLU(),  # [48, 4, 4]
+        nn.Flatten(), nn.Linear(768, 128), nn.BatchNorm1d(128), nn.ReLU(),
+        nn.Dropout(0.1), nn.Linear(128, classes),
     )  # fmt: skip
 
 

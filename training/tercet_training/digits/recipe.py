@@ -80,7 +80,7 @@ def train(run: Run) -> None:
 
     everything = data.join(*held.values())
     plan = Plan(
-        epochs=run.epochs or (15 if classic else 30),
+        epochs=run.epochs or (15 if classic else 70),
         steps=steps,
         batches=batches,
         loss=loss,

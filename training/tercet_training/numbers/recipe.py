@@ -1,5 +1,6 @@
 """Train a line reader with CTC on numbers composed afresh for every batch."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,10 +10,9 @@ from torch import Tensor
 from torch.nn.functional import ctc_loss, pad
 
 from tercet.errors import TercetError
-from tercet.media.image import Picture
 from tercet.runtime.folder import Calibration, Manifest
 from tercet.tasks.numbers import HEIGHT, PADDING, STEP, Numbers, read_steps
-from tercet.tasks.writing import in_picture, in_pixels
+from tercet.tasks.writing import in_pixels
 from tercet_training import card, export
 from tercet_training.calibration import fit_logistic
 from tercet_training.handwriting import lines, sets
@@ -53,7 +53,7 @@ def train(run: Run) -> None:
     glyphs = Glyphs(images[:cut], labels[:cut], rng, each=2000)
     held = compose(Glyphs(images[cut:], labels[cut:], rng, each=100), min(400, cut // 10), rng)
     real = [
-        (torch.tensor(Numbers.tensor(in_picture(Picture(path.read_bytes(), max_megapixels=128)))), label)
+        (torch.tensor(Numbers.prepare(path.read_bytes(), math.inf)), label)
         for path, label in (sets.read_index(run.data / "wild_numbers", "dev") if run.data else [])
     ]
     torch.manual_seed(run.seed)
