@@ -47,13 +47,13 @@ SETTINGS = {
 
 @cache
 def python() -> Path:
-    """The peers have an environment of their own, with Tercet's versions of the libraries that they share."""
+    """The peers have an environment of their own. It holds Tercet too, for its preprocessing."""
     folder, wanted = ROOT / "build/peers", PEERS / "requirements.txt"
-    stamp = folder / wanted.name
-    if not stamp.exists() or stamp.read_text() != wanted.read_text():
+    stamp, needs = folder / "installed", wanted.read_text() + (ROOT / "pyproject.toml").read_text()
+    if not stamp.exists() or stamp.read_text() != needs:
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin/pip", "install", "-q", "-e", ROOT, "-r", wanted], check=True)
-        stamp.write_text(wanted.read_text())
+        stamp.write_text(needs)
     return folder / "bin/python"
 
 
@@ -65,7 +65,7 @@ class Rival:
         self._url = f"http://127.0.0.1:{port}/{setting.route}"
         self._process = psutil.Process(process.pid)
         wait_for(lambda: process.poll() is not None or _listens(port), 120)
-        assert process.poll() is None, f"{setting} did not start"
+        assert process.poll() is None, f"{setting} did not start; see build/peers.log"
         self.send(signal.SIGSTOP)
 
     def send(self, number: int) -> None:

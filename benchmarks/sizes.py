@@ -1,15 +1,11 @@
 """Time and peak memory of each route at a usual size and at ten times it, each on a fresh one-core server."""
 
 import os
-import statistics
-import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from common import CLIENT_CORE, PINNED_TERCET, long_wav, peak_megabytes, timed
+from common import CLIENT_CORE, PINNED_TERCET, long_wav, peak_megabytes
 from support.pictures import png, saved, write
 from support.server import serve
-from support.sounds import song, wav
 
 REVIEW = "The first half drags, but the cast is superb and the ending earns its tears. " * 20
 
@@ -31,6 +27,10 @@ CASES = [
     ("sentiment/batch", "1,000 such reviews", lambda: {"json": {"texts": [REVIEW] * 1000}}),
     ("birds", "18 minutes of WAV", lambda: {"content": long_wav(18)}),
     ("birds", "3 hours of WAV, 1 GB", lambda: {"content": long_wav(180)}),
+    ("birds/spectrogram", "18 minutes of WAV", lambda: {"content": long_wav(18)}),
+    ("birds/spectrogram", "3 hours of WAV, 1 GB", lambda: {"content": long_wav(180)}),
+    ("sentiment?explain=true", "1,500 characters", lambda: {"json": {"text": REVIEW}}),
+    ("sentiment?explain=true", "15,000 characters", lambda: {"json": {"text": REVIEW * 10}}),
 ]
 
 
@@ -51,21 +51,6 @@ def main() -> None:
         print(
             f"| `/v1/{route}` | {size} | {seconds * 1000:,.0f} | {peak:.0f} | {peak - idle:.0f} |", flush=True
         )
-
-    started = time.perf_counter()
-    with serve(command=PINNED_TERCET) as server, ThreadPoolExecutor() as pool:
-        print(f"\nStart to ready: {time.perf_counter() - started:.1f} s. Idle: {idle:.0f} MB.")
-        quick = {"digits": {"content": png("7")}, "birds": {"content": wav(song(9))}}
-        waits = {route: [] for route in quick}
-        survey = pool.submit(send, server, "birds", {"content": long_wav(60)})
-        while not survey.done():
-            for route in ["digits"] * 20 + ["birds"]:
-                waits[route].append(1000 * timed(partial(send, server, route, quick[route])))
-                time.sleep(0.005)
-        survey.result()
-    for route, times in waits.items():
-        p99 = statistics.quantiles(times, n=100, method="inclusive")[-1]
-        print(f"{route} beside an hour of audio: median {statistics.median(times):.1f} ms, p99 {p99:.1f} ms.")
 
 
 if __name__ == "__main__":

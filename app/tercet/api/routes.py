@@ -42,7 +42,15 @@ async def read_digits(call: Current, query: Chosen) -> Answer:
     uploads = await bodies.read_files(
         call, ("files", "file"), limit_mb=limit_mb, room=service.memory, most=most
     )
-    return await call.unless_gone(_each(uploads, lambda upload: model.predict(upload.file.read())))
+
+    async def read(some: Sequence[bodies.Upload]) -> list[Answer]:
+        pictures = [upload.file.read() for upload in some]
+        quick = await model.predict_small(pictures)
+        others = [data for data, answer in zip(pictures, quick, strict=True) if not answer]
+        rest = iter(await _each(others, model.predict))
+        return [answer or next(rest) for answer in quick]
+
+    return await call.unless_gone(_in_steps(uploads, read))
 
 
 @v1.post("/numbers", tags=["handwriting"], response_model=schemas.Number, openapi_extra=schemas.IMAGE_BODY)
@@ -71,10 +79,18 @@ async def judge_texts(call: Current, query: Chosen) -> Answer:
             raise TercetError("invalid_parameter", "This item is not a string.")
         return await model.predict(text)
 
-    return await call.unless_gone(_each(await bodies.read_texts(call), judge))
+    texts = await bodies.read_texts(call)
+    return await call.unless_gone(_in_steps(texts, lambda some: _each(some, judge)))
 
 
-async def _each(items: Sequence[T], predict: Callable[[T], Awaitable[Answer]]) -> Answer:
+async def _in_steps(items: Sequence[T], read: Callable[[Sequence[T]], Awaitable[list[Answer]]]) -> Answer:
+    results: list[Answer] = []
+    for start in range(0, len(items), STEP):
+        results += await read(items[start : start + STEP])
+    return {"results": results}
+
+
+async def _each(items: Sequence[T], predict: Callable[[T], Awaitable[Answer]]) -> list[Answer]:
     async def one(item: T) -> Answer:
         try:
             return await predict(item)
@@ -83,10 +99,7 @@ async def _each(items: Sequence[T], predict: Callable[[T], Awaitable[Answer]]) -
                 raise
             return error.body()
 
-    results: list[Answer] = []
-    for start in range(0, len(items), STEP):
-        results += await asyncio.gather(*map(one, items[start : start + STEP]))
-    return {"results": results}
+    return await asyncio.gather(*map(one, items))
 
 
 @v1.get("/models", tags=["operation"])

@@ -22,7 +22,8 @@ _OPTIONS = {
     "protocol_whitelist": "none",
     "max_probe_packets": "1",  # FFmpeg would search megabytes of a WAV file for a hidden codec
 }
-_WAV_PACKET = 262_144  # bytes: large packets mean few trips through Python
+_WAV_PACKETS = 16_384, 262_144  # bytes: large ones mean few trips through Python, but the first is searched
+_LONGEST_TAIL = 65_536  # bytes behind a WAV file's stated end that may be tags
 _GATHERED = 16_384  # samples
 _UNFILLED = range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 0x1_0000_0000)  # sizes that mean "unknown"
 SAMPLE_RATES = range(4_000, 768_001)
@@ -78,8 +79,9 @@ class Recording:
             return _OPTIONS, None
         stated = int.from_bytes(start[4:8] if start.startswith(b"RIFF") else start[20:28], "little")
         # A recorder that loses power leaves the size that it last wrote, with more sound behind it.
-        stale = stated + _WAV_PACKET // 4 < size
-        options = _OPTIONS | {"max_size": str(_WAV_PACKET), "ignore_length": str(int(stale))}
+        stale = stated + _LONGEST_TAIL < size
+        packet = min(max(size // 64, _WAV_PACKETS[0]), _WAV_PACKETS[1])
+        options = _OPTIONS | {"max_size": str(packet), "ignore_length": str(int(stale))}
         return options, 1 if any(stated in sizes for sizes in _UNFILLED) else stated / size
 
     def _open(self, options: dict[str, str]) -> InputContainer:

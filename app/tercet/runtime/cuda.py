@@ -12,6 +12,7 @@ from tercet.runtime.tensors import Array
 T = TypeVar("T")
 
 PROVIDER = "CUDAExecutionProvider"
+MEMORY = "cuda"
 # A full cuDNN search would run for each new shape, and TF32 would move the answers off the CPU's.
 OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}
 # onnxruntime keeps a CUDA graph for each thread, and another thread's work can spoil its recording.
@@ -25,15 +26,16 @@ def on_its_thread(work: Callable[[], T]) -> T:
 class Replay:
     """One input shape, bound to fixed memory on the card, so that all its kernels start with one call."""
 
-    def __init__(self, session: ort.InferenceSession, batch: Array, like: dict[str, Array]) -> None:
+    def __init__(self, session: ort.InferenceSession, batch: Array, outputs: dict[str, Array]) -> None:
+        """`outputs` are what a plain run gives for `batch`."""
         self._session = session
         self._binding = session.io_binding()
-        self._input = ort.OrtValue.ortvalue_from_numpy(batch, "cuda")
+        self._input = ort.OrtValue.ortvalue_from_numpy(batch, MEMORY)
         self._binding.bind_ortvalue_input(session.get_inputs()[0].name, self._input)
         self._outputs: dict[str, Any] = {}
-        for name, row in like.items():
+        for name, like in outputs.items():
             self._outputs[name] = ort.OrtValue.ortvalue_from_shape_and_type(
-                (len(batch), *row.shape[1:]), row.dtype.type, "cuda"
+                like.shape, like.dtype.type, MEMORY
             )
             self._binding.bind_ortvalue_output(name, self._outputs[name])
         self._options = ort.RunOptions()

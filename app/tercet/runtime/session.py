@@ -73,15 +73,23 @@ class Session:
         self._start(_open(graph, threads, cuda.OPTIONS), example)
         if example is None or not sizes:
             return
-        like = dict(zip(self._names, self.run(example[None]), strict=True))
-        batches = [np.stack([example] * size) for size in sizes]
+        rng = np.random.default_rng(0)
+        trials = [[rng.random((size, *example.shape), np.float32) for size in sizes] for _ in range(2)]
+        plain = [list(map(self.run, batches)) for batches in trials]  # which also warms each size
         try:
             recording = _open(graph, threads, cuda.OPTIONS | {"enable_cuda_graph": "1"})
-            self._replays = {batch.shape: cuda.Replay(recording, batch, like) for batch in batches}
-        except Exception as error:  # as for a graph with a node that only the CPU can run
+            replays = {
+                batch.shape: cuda.Replay(recording, batch, dict(zip(self._names, outputs, strict=True)))
+                for batch, outputs in zip(trials[0], plain[0], strict=True)
+            }
+            # A recording leaves out whatever a node does on the CPU, so it must prove itself on new input.
+            for batch, outputs in zip(trials[1], plain[1], strict=True):
+                for found, wanted in zip(replays[batch.shape].run(batch, self._names), outputs, strict=True):
+                    if not np.allclose(found, wanted, 1e-3, 1e-3):
+                        raise RuntimeError("a recording gave other answers than a plain run.")
+            self._replays = replays
+        except Exception as error:
             log.warning("a model runs without CUDA graphs: %s", in_brief(error))
-            for batch in batches:
-                self.run(batch)
 
     def run(self, batch: Array) -> list[Array]:
         """Every output of a graph with one input."""
