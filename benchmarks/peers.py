@@ -43,19 +43,22 @@ def race(flags, title: str, url: str, peers: dict, load: Load) -> list[float]:
     return report(f"{title}, {unit}", take_turns(runs, flags.rounds), best=best)
 
 
-def digits(flags, server, scratch: Path, work: str = "usual") -> None:
+def digits(flags, server, scratch: Path, work: str = "usual", *, tuned_malloc: bool = False) -> None:
     # Its speed does not depend on its weights.
     (scratch / "lenet5.onnx").write_bytes(to_onnx(lenet5(10), [torch.rand(1, 1, 28, 28)], input_name="image"))
     url, loads = f"{server.url}/v1/digits", inputs.pictures(flags.data)
-    with rivals.start_all(flags.peers, work, scratch) as peers:
-        each = [race(flags, f"{name}, {work} handler", url, peers, load) for name, load in loads.items()]
+    # Only the two fastest are tuned further.
+    names = [name for name in flags.peers if not tuned_malloc or name in ("Mosec", "FastAPI, tuned")]
+    handler = f"{work} handler" + ", tuned allocator" * tuned_malloc
+    with rivals.start_all(names, work, scratch, tuned_malloc=tuned_malloc) as peers:
+        each = [race(flags, f"{name}, {handler}", url, peers, load) for name, load in loads.items()]
         print("\nGeometric mean:", spread([statistics.geometric_mean(x) for x in zip(*each, strict=True)]))
-        for name, load in loads.items() if work == "usual" else ():
+        for name, load in () if tuned_malloc else loads.items():
             race(flags, f"{name}, one client", url, peers, load._replace(connections=1, seconds=2))
 
 
 def sentiment(flags, server, scratch: Path) -> None:
-    with rivals.start_all(flags.peers, "sentiment", scratch) as peers:
+    with rivals.start_all(flags.peers, "sentiment", scratch, tuned_malloc=True) as peers:
         load = inputs.texts(flags.data)["mixed"]
         race(flags, "Sentences and reviews", f"{server.url}/v1/sentiment", peers, load)
 
@@ -99,7 +102,8 @@ def birds(flags, server, scratch: Path) -> None:
 
 PARTS = {
     "digits": digits,
-    "borrowed": partial(digits, work="borrowed"),
+    "allocator": partial(digits, tuned_malloc=True),
+    "borrowed": partial(digits, work="borrowed", tuned_malloc=True),
     "sentiment": sentiment,
     "distilbert": distilbert,
     "birds": birds,

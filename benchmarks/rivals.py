@@ -20,6 +20,8 @@ from support.server import free_port, wait_for
 
 PEERS = Path(__file__).with_name("peers")
 ROOT = PEERS.parents[1]
+# glibc then keeps what a large picture freed, as Tercet has it do. No peer's manual suggests it.
+TUNED_MALLOC = {"MALLOC_MMAP_THRESHOLD_": 32 << 20, "MALLOC_TRIM_THRESHOLD_": 256 << 20}
 
 
 class Setting(NamedTuple):
@@ -29,6 +31,7 @@ class Setting(NamedTuple):
     route: str = "predict"
     multipart: bool = False
     works: tuple[str, ...] = ("usual", "borrowed", "sentiment")
+    tuned_malloc: bool = False
 
 
 # Each peer's candidates. A short trial picks the best of them for each kind of work.
@@ -103,7 +106,7 @@ def start(setting: Setting, work: str, scratch: Path) -> Iterator[Rival]:
         "TMPDIR": scratch,
         "BENTOML_HOME": scratch,
         "BENTOML_DO_NOT_TRACK": True,
-    }
+    } | (TUNED_MALLOC if setting.tuned_malloc else {})
     with (ROOT / "build/peers.log").open("a") as log:
         process = subprocess.Popen(
             [*ON_SERVER_CORE, python(), f"{setting.script}.py"],
@@ -121,9 +124,15 @@ def start(setting: Setting, work: str, scratch: Path) -> Iterator[Rival]:
 
 
 @contextmanager
-def start_all(names: list[str], work: str, scratch: Path) -> Iterator[dict[str, list[Rival]]]:
+def start_all(
+    names: list[str], work: str, scratch: Path, *, tuned_malloc: bool
+) -> Iterator[dict[str, list[Rival]]]:
     with ExitStack() as running:
         yield {
-            name: [running.enter_context(start(x, work, scratch)) for x in SETTINGS[name] if work in x.works]
+            name: [
+                running.enter_context(start(x._replace(tuned_malloc=tuned_malloc), work, scratch))
+                for x in SETTINGS[name]
+                if work in x.works
+            ]
             for name in names
         }

@@ -21,6 +21,7 @@ COMMANDS = [
 EXPECTED = {
     "digit.jpg": '"7"',
     "number.jpg": "12.50",
+    "spectrogram": "data:image/png",
     "cuckoo.flac": "Indian Cuckoo",
     "sentiment": "positive",
 }
@@ -34,6 +35,23 @@ def test_a_command(server, command):
         command, shell=True, text=True, cwd=ROOT, env=os.environ | {"PATH": path}
     )
     assert next(answer for cue, answer in EXPECTED.items() if cue in command) in output
+
+
+def test_the_python_example(server):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL)
+    code = code.replace("localhost:8000", f"127.0.0.1:{server.port}")
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert len(re.findall(r"\d\.\d", output)) == 11
+
+
+def test_every_link_leads_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], page.name
 
 
 def test_every_setting_is_documented_with_its_default():

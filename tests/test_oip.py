@@ -174,6 +174,11 @@ def test_binary_data_of_the_wrong_length(server, size, sent, length, cause):
     assert cause in refusal(response, 400, "bad_request")
 
 
+def test_json_of_nothing_but_brackets_is_refused(server):
+    response = server.post("/v2/models/sentiment/infer", json=ids(data=[[]] * 500_000))
+    assert "brackets" in refusal(response, 413, "too_large")
+
+
 def test_the_client_hears_of_nan_and_of_too_many_rows(server):
     with pytest.raises(InferenceServerException, match=r"400.*NaN"):
         infer(server, "birds", {"waveform": np.full((1, 72_000), np.nan, np.float32)})

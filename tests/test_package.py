@@ -22,7 +22,9 @@ def test_the_wheel_serves_its_bundled_models_without_torch(tmp_path):
     with serve(command=[tercet]) as server:
         assert len(server.get("/v1/models").json()["models"]) == 4
         assert server.post("/v1/digits", content=png("7")).json()["label"] == "7"
-        assert server.get("/docs").status_code == 200
+        assert server.post("/v1/digits?explain=true", content=png("7")).json()["explanation"]["feature_maps"]
+        files = [f"/web/{path.name}" for path in (ROOT / "app/tercet/web").iterdir()]
+        assert {server.get(path).status_code for path in ("/", "/docs", "/v2/models/birds", *files)} == {200}
     done = subprocess.run(
         [tercet, "train", "digits", "--out", tmp_path / "model"], capture_output=True, text=True
     )

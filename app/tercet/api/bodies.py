@@ -14,7 +14,7 @@ from tercet.api.service import Room
 from tercet.errors import TercetError
 from tercet.media.text import decode_text
 
-_MOST_VALUES = 500_000
+MOST_VALUES = 500_000
 
 NewFile = Callable[[], IO[bytes]]
 
@@ -150,8 +150,8 @@ def _decode(data: bytes, upload: Upload) -> str:
 
 def _member(text: str, name: str, kind: type) -> Any:
     # Each value costs far more memory than its bytes. Commas within texts are nowhere near this many.
-    if len(text) > _MOST_VALUES and sum(map(text.count, ",[{")) > _MOST_VALUES:
-        raise TercetError("too_large", f"The JSON has over {_MOST_VALUES} commas and brackets.")
+    if len(text) > MOST_VALUES and sum(map(text.count, ",[{")) > MOST_VALUES:
+        raise TercetError("too_large", f"The JSON has over {MOST_VALUES} commas and brackets.")
     try:
         document = json.loads(text, parse_constant=_refuse_constant)
     except RecursionError:

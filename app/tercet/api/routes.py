@@ -64,7 +64,8 @@ async def read_number(call: Current, query: Explained) -> Answer:
 async def judge_text(call: Current, query: Explained) -> Answer:
     """Whether an English text is positive or negative. A long text is read whole."""
     model = call.service.catalogue.get(Sentiment, query.model)
-    return await model.predict(await bodies.read_text(call), explain=query.explain)
+    work = model.predict(await bodies.read_text(call), explain=query.explain)
+    return await (call.unless_gone(work) if query.explain else work)
 
 
 @v1.post(

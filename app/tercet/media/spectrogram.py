@@ -15,6 +15,7 @@ _HOP = 256
 _PIECE_FRAMES = 512
 _TAPER = np.hanning(_FFT).astype(np.float32)
 _LEAST_RANGE_DB = 30  # from white to black, so that plain noise stays pale
+_MOST_RANGE_DB = 70
 
 
 class Spectrogram:
@@ -46,13 +47,17 @@ class Spectrogram:
         return True
 
     def picture(self, duration_s: float) -> Grey:
-        """Dark is loud, and the top row is 12 kHz. It spans the recording exactly."""
+        """Dark is loud, and the top row is 12 kHz. It spans the recording exactly. Call it once."""
         count = max(1, round(duration_s * SAMPLE_RATE / _HOP / self._per_column))
-        columns = self._columns[:count]
-        decibels = 20 * np.log10(np.nan_to_num(columns).astype(np.float64) + 1e-12)
-        loudest = decibels.max()
-        white = max(np.median(decibels), loudest - 70)
-        ink = np.clip((decibels - white) / max(loudest - white, _LEAST_RANGE_DB), 0, 1)
-        grey = np.ascontiguousarray((255 - 255 * ink).astype(np.uint8).T[::-1])
-        size = min(self._width, len(columns)), len(grey)
+        level = np.nan_to_num(self._columns[:count], copy=False)
+        level += 1e-12
+        np.log10(level, out=level)  # in units of 20 dB
+        loudest = float(level.max())
+        white = max(float(np.median(level[:: 1 + count // 500])), loudest - _MOST_RANGE_DB / 20)
+        np.maximum(level, white, out=level)
+        steep = 255 / max(loudest - white, _LEAST_RANGE_DB / 20)
+        grey = cv2.rotate(
+            ~cv2.convertScaleAbs(level, alpha=steep, beta=-steep * white), cv2.ROTATE_90_COUNTERCLOCKWISE
+        )
+        size = min(self._width, len(level)), len(grey)
         return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -96,10 +96,11 @@ def answers(job: Job, paths: list[Path]) -> Iterator[tuple[Path, Answer]]:
             size = 0
         groups[-1].append(path)
         size += path.stat().st_size
-    workers = 1 if job.model.session.device == "cuda" else max(1, min(usable_cores(), len(groups)))
-    threads = job.settings.model_copy(update={"workers": workers}).model_threads
-    if job.model.session.device == "cpu" and threads > 1:
-        job = replace(job, threads=threads)
+    on_cpu = job.model.session.device == "cpu"
+    workers = max(1, min(usable_cores(), len(groups))) if on_cpu else 1
+    settings = job.settings.model_copy(update={"workers": workers, "device": "cpu"})
+    if on_cpu and settings.model_threads > 1:
+        job = replace(job, settings=settings, threads=settings.model_threads)
     memory.reuse()
     if workers == 1:
         for group in groups:

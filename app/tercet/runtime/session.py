@@ -58,6 +58,8 @@ class Session:
             raise ValueError(f"its input {strange[0].name} is a {strange[0].type}, which is not served")
         self.inputs = [Port.of(port) for port in session.get_inputs()]
         self.outputs = [Port.of(port) for port in session.get_outputs() if port.type in DTYPES]
+        if not self.outputs:
+            raise ValueError("none of its outputs is a tensor")
         if example is not None:  # of a graph that takes rows, only what comes in rows is of use
             self.outputs[1:] = [port for port in self.outputs[1:] if port.shape[:1] == (ANY_SIZE,)]
         self._names = [port.name for port in self.outputs]

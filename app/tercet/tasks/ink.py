@@ -6,7 +6,7 @@ import numpy as np
 # Less contrast than this, in grey levels, is taken for an empty page.
 _FAINTEST = 8
 _SMALL = 100  # pixels: a picture no larger is a crop of the writing, not a scene around it
-_CUBES = np.arange(256.0) ** 3
+CUBES = np.arange(256.0) ** 3
 _TINY = 40  # pixels: a smaller picture has no room for ruled lines
 
 
@@ -160,7 +160,7 @@ def _is_light_on_dark(grey: np.ndarray, reach: int) -> bool:
 
 def _energy(contrast: np.ndarray) -> float:
     """Cubed, so that a few strong strokes outweigh much faint grain."""
-    return float(np.bincount(contrast.ravel(), minlength=256) @ _CUBES)
+    return float(np.bincount(contrast.ravel(), minlength=256) @ CUBES)
 
 
 def _without_rules(ink: np.ndarray, faintest: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tercet.errors import TercetError
 from tercet.media.image import Picture
-from tercet.tasks.ink import ink_map
+from tercet.tasks.ink import CUBES, ink_map
 
 STROKE_LEVEL = 90  # of 255: fainter ink does not make a mark by itself
 _MOST_MARKS = 200
@@ -115,8 +115,8 @@ def _is_sheet(mask: np.ndarray, area: int) -> bool:
 def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The main mark with its neighbours and its equals, without specks and what the edge cuts."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
-    inked = mask > 0
-    mass = np.bincount(parts[inked], ink[inked].astype(np.float32) ** 3, count)
+    inked = np.flatnonzero(mask.view(bool))
+    mass = np.bincount(parts.take(inked), CUBES.take(ink.take(inked)), count)
     marks = np.argsort(-mass[1:])[:_MOST_MARKS] + 1
     left, top, width, height = stats[marks, :4].T
     right, bottom, mass = left + width, top + height, mass[marks]
@@ -133,7 +133,7 @@ def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:
     equal = ~stray & (size > 0.45 * height[main]) & (mass > 0.15 * mass[main])
     keep = equal | (marks == marks[main])
     worthy = mass > np.where(stray & (min(rows, columns) > 100), np.inf, 0.012 * mass[main])
-    while True:
+    while not keep.all():
         across = np.maximum(left[keep].min() - right, left - right[keep].max())
         down = np.maximum(top[keep].min() - bottom, top - bottom[keep].max())
         tall = max(bottom[keep].max() - top[keep].min(), 0.6 * size[main])
@@ -151,4 +151,5 @@ def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:
         keep |= near
     kept = np.zeros(count, np.uint8)
     kept[marks[keep]] = 1
-    return np.asarray(kept.take(parts.astype(np.intp)))
+    mask.put(inked, kept.take(parts.take(inked)))
+    return mask

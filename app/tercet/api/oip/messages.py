@@ -1,11 +1,13 @@
 """An inference request's body, and its answer's: JSON, with any binary tensors behind it."""
 
+import codecs
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import orjson
 from pydantic import ValidationError
 
+from tercet.api.bodies import MOST_VALUES
 from tercet.api.oip.schemas import InferenceRequest
 from tercet.api.oip.tensors import datatype, read_tensor, refusal, to_bytes, to_json
 from tercet.errors import TercetError, invalid
@@ -33,10 +35,11 @@ def read_request(body: memoryview, json_length: bytes | None, model: Model) -> I
         raise TercetError(
             "too_large", f"The JSON is over {limit_mb:g} MB. Send large tensors as binary data."
         )
+    head = bytes(body[:at]).removeprefix(codecs.BOM_UTF8)
+    if head.count(b"[") + head.count(b"{") > MOST_VALUES:
+        raise TercetError("too_large", f"The JSON has over {MOST_VALUES} brackets. Send the values flat.")
     try:
-        request = InferenceRequest.model_validate(
-            orjson.loads(bytes(body[:at]).removeprefix(b"\xef\xbb\xbf"))
-        )
+        request = InferenceRequest.model_validate(orjson.loads(head))
     except orjson.JSONDecodeError as error:
         raise refusal(f"The body is not valid JSON: {error}.") from None
     except ValidationError as error:
