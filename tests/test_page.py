@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -140,7 +141,7 @@ def test_the_curl_commands_run_as_shown(server, visit, tmp_path):
 
 def test_a_survey_from_file_to_table(server, visit, tmp_path):
     page = visit(server)
-    (tmp_path / "dawn.wav").write_bytes(wav(song(600)))
+    (tmp_path / "dawn.wav").write_bytes(wav(np.tile(np.concatenate([np.zeros(6 * 48_000), song(3)]), 130)))
     page.get_by_label("Choose a recording").set_input_files(tmp_path / "dawn.wav")
     expect(page.locator("#stage")).to_contain_text("Heard")
     expect(page.locator("#spectrogram")).to_have_js_property("naturalWidth", 16_000)

@@ -65,7 +65,7 @@ async function listen(asked, options) {
 
 function survey() {
   const base = request();
-  const asked = withQuery(base, { format: "ndjson", progress: true });
+  const asked = withQuery(base, { format: "ndjson", progress: true, merge: true });
   panel.showRequest(asked);
   if (!file) return;
   panel.clear();
