@@ -259,3 +259,10 @@ def test_the_quick_closing_is_opencvs(rows, columns, half, endless):
     )
     expected = closed[margin : margin + rows, margin : margin + columns]
     assert np.array_equal(ink._closed(grey, reach, endless=endless), expected)
+
+
+def test_a_checkerboard_is_not_traced_hole_by_hole(monkeypatch):
+    traced, trace = [], cv2.findContours
+    monkeypatch.setattr(cv2, "findContours", lambda *given: traced.append(trace(*given)) or traced[-1])
+    in_pixels(np.pad(np.indices((398, 398)).sum(0) % 2 * 255, 1).astype(np.uint8))
+    assert 0 < sum(len(outlines) for outlines, _ in traced) < 10

@@ -4,7 +4,7 @@ import base64
 import io
 import json
 from collections.abc import Callable
-from typing import IO, Any, NamedTuple, NoReturn
+from typing import IO, Any, NamedTuple, NoReturn, cast
 from urllib.parse import parse_qs
 
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
@@ -105,7 +105,7 @@ def file_name(upload: Upload) -> str:
 async def read_picture(call: Call) -> bytes:
     service = call.service
     (upload,) = await read_files(call, ("file",), limit_mb=service.settings.max_image_mb, room=service.memory)
-    data = upload.file.read()
+    data = cast(io.BytesIO, upload.file).getvalue()  # unlike read, this makes no copy
     if not data[:16].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         return data
     head, _, encoded = _member(_decode(data, upload), "image", str).rpartition(",")

@@ -12,6 +12,7 @@ from tercet.tasks.ink import CUBES, ink_map
 
 STROKE_LEVEL = 90  # of 255: fainter ink does not make a mark by itself
 _MOST_MARKS = 200
+_MOST_EDGES = 25_000
 _SHARP_PIXELS = 60  # writing less tall than this is looked at again, closer
 
 
@@ -73,6 +74,11 @@ def in_pixels(grey: np.ndarray, *, sheets: int = 2) -> Writing:
     if ink is None:
         raise TercetError("empty_input", "The picture is blank: it has no writing in it.")
     mask = cv2.threshold(ink, STROKE_LEVEL, 1, cv2.THRESH_BINARY)[1]
+    # A fine pattern is no writing, and tracing each of its dots and holes would hold up other requests.
+    if cv2.countNonZero(mask) > _MOST_EDGES / 2 and np.count_nonzero(mask[:, 1:] != mask[:, :-1]) > max(
+        _MOST_EDGES, mask.size / 6
+    ):
+        mask = cv2.dilate(mask, np.ones((3, 3), np.uint8))
     (left, top, width, height), outlines = _outlined(mask)
     # The outline of a hole runs the other way round from that of a mark.
     if len(outlines) > 1 and sum([cv2.contourArea(points, True) <= 0 for points in outlines]) > 1:
