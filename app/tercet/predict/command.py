@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
@@ -89,13 +90,15 @@ def predict(
 
 def _inputs(paths: list[Path], suffixes: frozenset[str]) -> list[Path]:
     found: dict[Path, Path] = {}
+    resolved = cache(Path.resolve)
     for path in paths:
         if not path.exists():
             raise TercetError("bad_data", f"{path} does not exist.")
         within = files.find_files(path, suffixes) if path.is_dir() else [path]
         if not within:
             raise TercetError("bad_data", f"{path} has no files that end in {', '.join(sorted(suffixes))}.")
-        found |= {file.resolve(): file for file in within}
+        # One file under two names counts once. Resolving a whole path is slow, so folders are resolved once.
+        found |= {x.resolve() if x.is_symlink() else resolved(x.parent) / x.name: x for x in within}
     return list(found.values())
 
 
