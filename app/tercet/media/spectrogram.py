@@ -56,8 +56,7 @@ class Spectrogram:
         white = max(float(np.median(level[:: 1 + count // 500])), loudest - _MOST_RANGE_DB / 20)
         np.maximum(level, white, out=level)
         steep = 255 / max(loudest - white, _LEAST_RANGE_DB / 20)
-        grey = cv2.rotate(
-            ~cv2.convertScaleAbs(level, alpha=steep, beta=-steep * white), cv2.ROTATE_90_COUNTERCLOCKWISE
-        )
+        ink = cv2.convertScaleAbs(level, alpha=steep, beta=-steep * white)
+        grey = cv2.rotate(cv2.bitwise_not(ink), cv2.ROTATE_90_COUNTERCLOCKWISE)
         size = min(self._width, len(level)), len(grey)
         return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -122,7 +122,8 @@ def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The main mark with its neighbours and its equals, without specks and what the edge cuts."""
     count, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
     inked = np.flatnonzero(mask.view(bool))
-    mass = np.bincount(parts.take(inked), CUBES.take(ink.take(inked)), count)
+    owners = parts.take(inked).astype(np.intp)
+    mass = np.bincount(owners, CUBES.take(ink.take(inked)), count)
     marks = np.argsort(-mass[1:])[:_MOST_MARKS] + 1
     left, top, width, height = stats[marks, :4].T
     right, bottom, mass = left + width, top + height, mass[marks]
@@ -157,5 +158,5 @@ def _marks_that_belong(ink: np.ndarray, mask: np.ndarray) -> np.ndarray:
         keep |= near
     kept = np.zeros(count, np.uint8)
     kept[marks[keep]] = 1
-    mask.put(inked, kept.take(parts.take(inked)))
+    mask.put(inked, kept.take(owners))
     return mask
