@@ -70,6 +70,13 @@ def draw(page, text):
             page.mouse.up()
 
 
+def read_pad(server, page):
+    """The finished drawing's label, where it is sure. The page also answers for every stroke before."""
+    image = page.evaluate("() => document.querySelector('#pad').toDataURL()")
+    answer = server.post("/v1/digits", json={"image": image}).json()
+    return None if answer["uncertain"] else answer["label"]
+
+
 def headline(page, panel):
     return page.locator(f"#{panel} .verdict strong")
 
@@ -77,6 +84,7 @@ def headline(page, panel):
 def test_drawing_a_digit_and_a_number(server, visit):
     page = visit(server)
     draw(page, "4")
+    assert read_pad(server, page) == "4"
     expect(headline(page, "handwriting")).to_have_text("4")
     expect(page.locator("#handwriting .bars li")).to_have_count(10)
     expect(page.locator("#seen")).to_have_js_property("naturalWidth", 28)
@@ -92,9 +100,21 @@ def test_drawing_a_digit_and_a_number(server, visit):
 def test_drawing_by_keyboard(server, visit):
     page = visit(server)
     page.get_by_label("One digit").focus()
-    for key in ["Tab", "Space", *["ArrowRight"] * 6, *["ArrowDown", "ArrowDown", "ArrowLeft"] * 4]:
-        page.keyboard.press(key)
-    expect(headline(page, "handwriting")).to_have_text("7")
+    page.keyboard.press("Tab")
+    for key, times in (
+        ("Space", 1),
+        ("Down", 4),
+        ("Right", 6),
+        ("Space", 1),
+        ("Left", 1),
+        ("Up", 4),
+        ("Space", 1),
+        ("Down", 8),
+    ):
+        for _ in range(times):
+            page.keyboard.press(key if key == "Space" else f"Arrow{key}")
+    assert read_pad(server, page) == "4"
+    expect(headline(page, "handwriting")).to_have_text("4")
 
 
 def test_a_dropped_photo_and_a_wrong_file(server, visit):
@@ -186,6 +206,7 @@ def test_it_fits_a_phone_and_takes_a_finger(server, visit):
     ):
         points = [{"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]} for x, y in places]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    assert read_pad(server, page) == "7"
     expect(headline(page, "handwriting")).to_have_text("7")
     page.get_by_label("A review").fill("good " + "x" * 300)
     page.get_by_label("Choose a recording").set_input_files(upload("a" * 90 + ".wav", wav(song(60))))

@@ -47,7 +47,7 @@ def little_mnist(tmp_path_factory):
     return folder.parent
 
 
-@pytest.mark.parametrize(("arch", "parameters"), [("mlp", 109_386), ("lenet5", 61_706), ("lenet", 121_355)])
+@pytest.mark.parametrize(("arch", "parameters"), [("mlp", 109_386), ("lenet5", 61_706), ("lenet", 114_507)])
 def test_digit_architectures(little_mnist, tmp_path, arch, parameters):
     model = train("digits", little_mnist, tmp_path / "model", "--arch", arch, "--epochs", 5)
     assert model.manifest.parameters == parameters
