@@ -1,7 +1,6 @@
 """Finding a task's files in a folder. The names only select files; the bytes decide the format."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 
@@ -18,14 +17,17 @@ TEXTS = _suffixes("txt md html")
 
 def find_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
     """Hidden files are left out, such as the `._` twins that macOS leaves on a memory card."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except PermissionError:  # as on a card's system folders
+        return []
     found: list[Path] = []
-    with suppress(PermissionError), os.scandir(folder) as entries:  # as on a card's system folders
-        for entry in sorted(entries, key=lambda entry: entry.name):
-            if entry.name.startswith("."):
-                continue
-            path = folder / entry.name
-            if entry.is_dir(follow_symlinks=False):
-                found += find_files(path, suffixes)
-            elif path.suffix.lower() in suffixes and entry.is_file():
-                found.append(path)
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        path = folder / entry.name
+        if entry.is_dir(follow_symlinks=False):
+            found += find_files(path, suffixes)
+        elif path.suffix.lower() in suffixes and entry.is_file():
+            found.append(path)
     return found
